@@ -1,0 +1,1 @@
+"""Corpora that ship with the package, or that it can fetch."""

@@ -1,0 +1,1 @@
+"""The record: its shape, validation and tokens. Nothing here uses torch."""

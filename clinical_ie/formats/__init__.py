@@ -1,0 +1,1 @@
+"""One module a file format: files to records and back."""

@@ -1,0 +1,1 @@
+"""Registered models. Each reads records and returns records."""

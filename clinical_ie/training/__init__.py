@@ -1,0 +1,1 @@
+"""Additions to AllenNLP's trainer: batching, optimizers, schedules and callbacks."""

@@ -1,0 +1,70 @@
+"""Trainer callbacks."""
+
+import os
+from pathlib import Path
+from typing import Any, Optional
+
+import torch
+from allennlp.training import GradientDescentTrainer, TrainerCallback
+
+
+@TrainerCallback.register("calibrate")
+class Calibrate(TrainerCallback):
+    """After training, fits the best weights' confidences to the validation data, before they are archived."""
+
+    def on_end(
+        self,
+        trainer: GradientDescentTrainer,
+        metrics: Optional[dict[str, Any]] = None,
+        epoch: Optional[int] = None,
+        is_primary: bool = True,
+        **kwargs: Any,
+    ) -> None:
+        loader, model = trainer._validation_data_loader, trainer.model
+        if metrics is None or loader is None or not is_primary:
+            return
+        model.eval()
+        with torch.no_grad():
+            model.calibrator.fit(
+                (document.record, predicted)
+                for batch in loader
+                for document, predicted in zip(batch["documents"], model(**batch)["records"])
+            )
+        model.get_metrics(reset=True)
+        # The best weights may be a hard link to a checkpoint, so they are replaced and not written over.
+        best = Path(self.serialization_dir) / "best.th"
+        torch.save(model.state_dict(), best.with_suffix(".partial"))
+        os.replace(best.with_suffix(".partial"), best)
+
+
+@TrainerCallback.register("weight_noise")
+class WeightNoise(TrainerCallback):
+    """Variational noise (R-SAT, Table 2): each gradient is taken at the weights plus Gaussian noise of this `std`."""
+
+    def __init__(self, serialization_dir: str, std: float) -> None:
+        super().__init__(serialization_dir)
+        self._std = std
+        self._clean: list[tuple[torch.Tensor, torch.Tensor]] = []
+
+    def on_start(self, trainer: GradientDescentTrainer, is_primary: bool = True, **kwargs: Any) -> None:
+        super().on_start(trainer, is_primary)
+        self._hook = trainer.model.register_forward_pre_hook(self._add_noise)
+
+    def _add_noise(self, model: torch.nn.Module, inputs: Any) -> None:
+        if model.training:
+            self._clean = [(weight, weight.data) for weight in model.parameters() if weight.requires_grad]
+            for weight, clean in self._clean:
+                weight.data = torch.randn_like(clean).mul_(self._std).add_(clean)
+
+    def on_backward(
+        self, trainer: GradientDescentTrainer, batch_outputs: dict[str, torch.Tensor], backward_called: bool, **_: Any
+    ) -> bool:
+        if not backward_called:
+            loss = batch_outputs["loss"] / trainer._num_gradient_accumulation_steps
+            (trainer._scaler.scale(loss) if trainer._scaler else loss).backward()
+        for weight, clean in self._clean:
+            weight.data = clean
+        return True
+
+    def on_end(self, trainer: GradientDescentTrainer, *args: Any, **kwargs: Any) -> None:
+        self._hook.remove()

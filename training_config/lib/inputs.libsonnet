@@ -1,0 +1,18 @@
+// An input is a token indexer, its embedder, and the embedder's size.
+{
+  hashed(dim=96, word_dropout=0.1):: {
+    indexer: { type: 'hashed' },
+    embedder: { type: 'hashed', embedding_dim: dim, word_dropout: word_dropout },
+    dim: dim,
+  },
+  speaker(dim=16):: {
+    indexer: { type: 'speaker' },
+    embedder: { type: 'embedding', num_embeddings: 10, embedding_dim: dim, vocab_namespace: null },
+    dim: dim,
+  },
+
+  // These take an object of inputs.
+  indexers(inputs):: { [name]: inputs[name].indexer for name in std.objectFields(inputs) },
+  embedder(inputs):: { token_embedders: { [name]: inputs[name].embedder for name in std.objectFields(inputs) } },
+  dim(inputs):: std.foldl(function(sum, name) sum + inputs[name].dim, std.objectFields(inputs), 0),
+}

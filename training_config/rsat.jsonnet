@@ -1,0 +1,2 @@
+// R-SAT for symptoms and medications, on one encoder.
+import 'lib/rsat.libsonnet'

@@ -1,0 +1,2 @@
+// R-SAT for medications.
+(import 'lib/rsat.libsonnet') + { entity_types: ['medication'] }

@@ -1,0 +1,2 @@
+// R-SAT for symptoms.
+(import 'lib/rsat.libsonnet') + { entity_types: ['symptom'] }
