@@ -5,6 +5,8 @@ from typing import Optional
 import torch
 from allennlp.modules import Seq2SeqEncoder
 
+from clinical_ie.modules.fast_training import ByteDropout
+
 
 @Seq2SeqEncoder.register("fused_lstm")
 class FusedLstm(Seq2SeqEncoder):
@@ -18,7 +20,7 @@ class FusedLstm(Seq2SeqEncoder):
     ) -> None:
         super().__init__()
         self._module = torch.nn.LSTM(input_size, hidden_size, num_layers, bidirectional=bidirectional)
-        self._dropout = torch.nn.Dropout(dropout)
+        self._dropout = ByteDropout(dropout)
 
     def get_input_dim(self) -> int:
         return self._module.input_size

@@ -1,5 +1,6 @@
 """The input encoder layer (R-SAT, section 4.1)."""
 
+import random
 from typing import Optional
 
 import torch
@@ -7,12 +8,20 @@ from allennlp.common import FromParams
 from allennlp.common.checks import check_dimensions_match
 from allennlp.data import TextFieldTensors
 from allennlp.modules import FeedForward, Seq2SeqEncoder, TextFieldEmbedder
+from torch.nn.functional import pad
 
 from clinical_ie.modules.batch import EncodedBatch
+from clinical_ie.modules.fast_training import ByteDropout, bf16_where_fast, round_up
 
 
 class TextEncoder(torch.nn.Module, FromParams):
-    """An embedder, an encoder and feed-forward layers. What `feature_embedder` gives joins their output (section 5)."""
+    """
+    An embedder, an encoder and feed-forward layers. What `feature_embedder` gives joins their output (section 5).
+
+    With `training_window`, training cuts long rows into pieces of at most that many tokens for the encoder, and runs
+    it in bf16 where the processor has that: an LSTM is several times faster on many short rows than on one long one.
+    The layers above still see whole documents, and prediction always encodes them whole, in fp32.
+    """
 
     def __init__(
         self,
@@ -21,12 +30,14 @@ class TextEncoder(torch.nn.Module, FromParams):
         feedforward: Optional[FeedForward] = None,
         feature_embedder: Optional[TextFieldEmbedder] = None,
         dropout: float = 0.0,
+        training_window: Optional[int] = None,
     ) -> None:
         super().__init__()
         check_dimensions_match(embedder.get_output_dim(), encoder.get_input_dim(), "embedder output", "encoder input")
-        self.embedder, self.encoder, self.feature_embedder = embedder, encoder, feature_embedder
-        self.feedforward = feedforward
-        self.dropout = torch.nn.Dropout(dropout)
+        self.embedder, self.encoder, self.feedforward = embedder, encoder, feedforward
+        self.feature_embedder = feature_embedder
+        self.dropout = ByteDropout(dropout)
+        self._training_window = training_window
         self.word_dim = embedder.get_output_dim()
         self.state_dim = (feedforward or encoder).get_output_dim()
         self.state_dim += feature_embedder.get_output_dim() if feature_embedder else 0
@@ -34,10 +45,27 @@ class TextEncoder(torch.nn.Module, FromParams):
     def forward(
         self, tokens: TextFieldTensors, layout: torch.Tensor, features: Optional[TextFieldTensors] = None
     ) -> EncodedBatch:
-        words = self.dropout(self.embedder(tokens))
-        states = self.encoder(words, layout[..., 0] >= 0)
-        if self.feedforward is not None:
-            states = self.feedforward(states)
+        words, mask = self.dropout(self.embedder(tokens)), layout[..., 0] >= 0
+        if self.training and self._training_window:
+            states = self._encode_in_pieces(words, mask, self._training_window)
+        else:
+            states = self._encode(words, mask)
         if self.feature_embedder is not None:
             states = torch.cat([states, self.feature_embedder(features)], dim=-1)
         return EncodedBatch(states.flatten(0, 1), words.flatten(0, 1), layout)
+
+    def _encode(self, words: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        states = self.encoder(words, mask)
+        return states if self.feedforward is None else self.feedforward(self.dropout(states))
+
+    def _encode_in_pieces(self, words: torch.Tensor, mask: torch.Tensor, window: int) -> torch.Tensor:
+        rows, width = mask.shape
+        # The number of pieces varies, so that a document is not always cut in the same places.
+        pieces = -(-width // random.randint(window * 2 // 3, window))
+        size = round_up(-(-width // pieces))
+        pieces = -(-width // size)
+        extra = pieces * size - width
+        words, mask = pad(words, (0, 0, 0, extra)), pad(mask, (0, extra))
+        with bf16_where_fast(True, words.device):
+            states = self._encode(words.reshape(rows * pieces, size, -1), mask.reshape(rows * pieces, size))
+        return states.reshape(rows, pieces * size, -1)[:, :width].float()

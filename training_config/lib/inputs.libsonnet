@@ -10,6 +10,12 @@
     embedder: { type: 'embedding', num_embeddings: 10, embedding_dim: dim, vocab_namespace: null },
     dim: dim,
   },
+  // `name` is a hub name or a folder, and `dim` its hidden size.
+  transformer(name, dim):: {
+    indexer: { type: 'windowed_transformer', model_name: name },
+    embedder: { type: 'windowed_transformer', model_name: name },
+    dim: dim,
+  },
 
   // These take an object of inputs.
   indexers(inputs):: { [name]: inputs[name].indexer for name in std.objectFields(inputs) },

@@ -49,10 +49,10 @@ local inputs = import 'inputs.libsonnet';
       num_layers: std.length($.feedforward_sizes),
       hidden_dims: $.feedforward_sizes,
       activations: 'gelu',
-      dropout: [$.dropout] + [0 for size in $.feedforward_sizes[1:]],
     },
     [if $.features != {} then 'feature_embedder']: inputs.embedder($.features),
     dropout: $.dropout,
+    training_window: 192,
   },
 
   reader:: {
