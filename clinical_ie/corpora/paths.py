@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Union
 
 from clinical_ie.documents.record import Record
-from clinical_ie.formats import jsonl
+from clinical_ie.formats.base import ReadOptions
+from clinical_ie.formats.brat_mapping import PRESETS
+from clinical_ie.formats.inputs import Inputs
 
 DataPath = Union[str, PathLike, Sequence[Union[str, PathLike]]]
 
@@ -21,6 +23,13 @@ def resolve(path: Union[str, PathLike]) -> Path:
 
 
 def read_records(paths: DataPath) -> Iterator[tuple[str, Record]]:
-    """Yields the valid records of one path or of several, each with its origin."""
+    """
+    Yields the valid records of files or folders in any input format, each with its origin. A file with no known
+    extension is JSONL. `n2c2:FOLDER` reads brat files with that preset.
+    """
     for path in [paths] if isinstance(paths, (str, PathLike)) else paths:
-        yield from jsonl.read(resolve(path))
+        preset, colon, rest = str(path).partition(":")
+        if colon and preset in PRESETS:
+            yield from Inputs([Path(rest)], ReadOptions(mapping=preset)).records()
+        else:
+            yield from Inputs([resolve(path)], default_format="jsonl").records()

@@ -1,36 +1,66 @@
 """JSON Lines: one record a line."""
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from clinical_ie.documents.record import InputError, Record
-from clinical_ie.documents.validation import validate
+from clinical_ie.documents.validation import MAX_SOURCE_CHARACTERS, TOO_DEEP, TOO_LARGE
+from clinical_ie.formats.base import InputFormat, Item, OutputFormat
+from clinical_ie.formats.decoding import UNDECODABLE, open_text
+
+_ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 
 
 def parse_line(line: str, origin: str) -> Any:
+    """`NaN` and `Infinity`, which Python writes and JSON lacks, become null."""
+    if len(line) > MAX_SOURCE_CHARACTERS:
+        raise InputError(f"{origin}: {TOO_LARGE}")
     try:
-        return json.loads(line.lstrip("\ufeff"))
+        return json.loads(line.lstrip("\ufeff"), parse_constant=lambda _: None)
     except json.JSONDecodeError as error:
-        raise InputError(f"{origin}: not one JSON object on one line ({error.msg}: column {error.colno})") from None
-    except (RecursionError, ValueError):
-        raise InputError(f"{origin}: the JSON is nested too deeply, or has a number that is too long") from None
+        raise InputError(f"{origin}: not one JSON value ({error.msg}: character {error.pos + 1})") from None
+    except RecursionError:
+        raise InputError(f"{origin}: {TOO_DEEP}") from None
+    except ValueError:
+        raise InputError(f"{origin}: a number is too long") from None
 
 
 def format_line(record: Record) -> str:
     return json.dumps(record) + "\n"
 
 
-def read(path: Path) -> Iterator[tuple[str, Record]]:
-    """Yields each valid record with its origin: the file and the line."""
-    with open(path, "rb") as file:
-        encoding = json.detect_encoding(file.read(4))
-    with open(path, encoding=encoding) as lines:
-        try:
-            for number, line in enumerate(lines, start=1):
-                if line.strip():
-                    origin = f"{path}, line {number}"
-                    yield origin, validate(parse_line(line, origin), origin)
-        except UnicodeDecodeError:
-            raise InputError(f"{path}: not Unicode text; save it as UTF-8") from None
+@InputFormat.register("jsonl")
+class JsonlInput(InputFormat):
+    extensions = (".jsonl", ".ndjson")
+
+    def read(self, path: Path, name: str) -> Iterator[Item]:
+        with open_text(path, self.options.encoding, errors="surrogateescape") as file:
+            pieces = iter(partial(file.readline, MAX_SOURCE_CHARACTERS + 1), "")
+            for number, line in enumerate(pieces, start=1):
+                piece = line
+                while len(piece) > MAX_SOURCE_CHARACTERS and piece[-1] not in "\r\n":
+                    piece = next(pieces, "")  # The rest of a line that is too long is never held.
+                origin = f"{path}, line {number}"
+                try:
+                    if _ESCAPED_BYTE.search(line):
+                        raise InputError(f"{origin}: {UNDECODABLE}")
+                    if line.lstrip("\ufeff").strip() or len(line) > MAX_SOURCE_CHARACTERS:
+                        yield origin, parse_line(line, origin)
+                except InputError as error:
+                    yield origin, error
+
+
+@OutputFormat.register("jsonl")
+class JsonlOutput(OutputFormat):
+    extensions = (".jsonl", ".ndjson")
+
+    def check(self, record: Record) -> None:
+        """It holds every valid record."""
+
+    def write(self, records: Iterable[Record], path: Path) -> None:
+        with open(path, "w", encoding="utf-8", newline="") as file:
+            file.writelines(map(format_line, records))

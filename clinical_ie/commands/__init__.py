@@ -1,0 +1,1 @@
+"""AllenNLP subcommands, also run as `clinical-ie`."""

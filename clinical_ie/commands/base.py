@@ -1,0 +1,36 @@
+"""What our subcommands share."""
+
+import argparse
+import inspect
+import sys
+
+from allennlp.commands.subcommand import Subcommand
+
+from clinical_ie.documents.record import InputError
+
+
+class Command(Subcommand):
+    """The docstring is the help. A fault in the user's input, or of the disk, is one line and exit status 1."""
+
+    # AllenNLP would import allennlp-models, which starts downloads.
+    requires_plugins = False
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        raise NotImplementedError
+
+    def run(self, args: argparse.Namespace) -> None:
+        raise NotImplementedError
+
+    def add_subparser(self, parser: argparse._SubParsersAction) -> argparse.ArgumentParser:
+        description = inspect.cleandoc(self.__doc__ or "")
+        subparser = parser.add_parser(self.name, description=description, help=description.partition("\n")[0])
+        self.add_arguments(subparser)
+        subparser.set_defaults(func=self._run_or_exit)
+        return subparser
+
+    def _run_or_exit(self, args: argparse.Namespace) -> None:
+        try:
+            self.run(args)
+        except (InputError, OSError) as error:
+            print(f"error: {error}", file=sys.stderr)
+            sys.exit(1)
