@@ -1,0 +1,1 @@
+"""Structured values for what a mention says. What is not understood in full gets no value."""

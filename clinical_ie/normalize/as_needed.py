@@ -1,0 +1,21 @@
+"""Whether a medication is taken only when something calls for it."""
+
+import re
+from typing import Optional
+
+AS_NEEDED = (
+    r"(?:prn|sos|(?:as|if|when|as and when) (?:needed|required|necessary)|as and when|on demand"
+    r"|(?:as|if|when|whenever) (?:i|you|he|she|they) (?:really )?needs?(?: it| to| them)?"
+    r"|si besoin|au besoin|si necessaire|a la demande)"
+)
+_CONDITIONAL = re.compile(
+    rf"(?:only |seulement |uniquement )?(?:{AS_NEEDED}|if|when|whenever|in case|at the first sign|as soon as"
+    r"|si|s ils?|quand|en cas)\b"
+)
+# These set a limit on a regular medication.
+_PROVISO = re.compile(r"\b(?:tolerat\w+|tolere\w*|tolerance|possible)\b")
+
+
+def parse_condition(words: str) -> Optional[dict]:
+    """`for pain` and `with food` get no value: they may describe a regular medication."""
+    return {"asNeeded": True} if _CONDITIONAL.match(words) and not _PROVISO.search(words) else None
