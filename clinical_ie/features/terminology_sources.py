@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple, Union
 
 from clinical_ie.documents.record import InputError
+from clinical_ie.formats.decoding import open_text
 
 Row = dict[str, str]
 
@@ -51,10 +52,11 @@ def _unique(values: Iterable[str]) -> tuple[str, ...]:
 
 def _read(path: Path) -> list[Concept]:
     try:
-        text = path.read_text(encoding="utf-8-sig").lstrip("\n")
+        with open_text(path) as file:
+            text = "".join(line.rstrip("\r\n") + "\n" for line in file).lstrip("\n")
         concepts = list(_obo(text) if re.match(r"format-version:|\[Term\]", text) else _table(text, path))
     except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+        raise InputError(f"{path}: not Unicode text; save it as UTF-8") from None
     except csv.Error as error:
         raise InputError(f"{path}: not a valid table ({error})") from None
     if not concepts:
