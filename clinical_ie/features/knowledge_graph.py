@@ -93,9 +93,9 @@ class NodeTypesEmbedder(TokenEmbedder):
         super().__init__()
         loaded = _archived_graph(graph, serialization_dir)
         columns = {name: column for column, name in enumerate(sorted(loaded.type_counts()))}
-        multi_hot = np.zeros((len(loaded.vectors) + 1, len(columns)), dtype=bool)
+        multi_hot = np.zeros((len(loaded.vectors) + 1, len(columns)), dtype=np.uint8)
         for number, concept in enumerate(loaded.terminology.concepts, start=1):
-            multi_hot[number, [columns[name] for name in concept.types]] = True
+            multi_hot[number, [columns[name] for name in concept.types]] = 1
         self.register_buffer("multi_hot", torch.from_numpy(multi_hot), persistent=False)
         self.projection = torch.nn.Linear(len(columns), embedding_dim, bias=False)
 

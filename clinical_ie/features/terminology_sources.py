@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import NamedTuple, Union
 
+from clinical_ie.corpora.paths import resolve
 from clinical_ie.documents.record import InputError
 from clinical_ie.formats.decoding import open_text
 
@@ -29,7 +30,7 @@ def read_concepts(paths: Iterable[Union[str, PathLike]]) -> list[Concept]:
     """The concepts of all files, in order. Entries with one id are merged, under the first one's name."""
     entries: dict[str, list[Concept]] = {}
     for path in paths:
-        for entry in _read(Path(path)):
+        for entry in _read(resolve(path)):
             entries.setdefault(entry.id, []).append(entry)
     return [_merge(alike) for alike in entries.values()]
 

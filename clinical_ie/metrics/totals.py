@@ -4,7 +4,17 @@ import math
 
 import numpy as np
 import torch.distributed
+from allennlp.common.util import is_distributed
 from allennlp.training.metrics import Metric
+
+
+def from_all_workers(values: list) -> list:
+    """The values of every worker, in order of rank. In distributed training, every worker must call this."""
+    if not is_distributed():
+        return values
+    shards: list = [None] * torch.distributed.get_world_size()
+    torch.distributed.all_gather_object(shards, values)
+    return [value for shard in shards for value in shard]
 
 
 class SummedMetric(Metric):
@@ -13,10 +23,7 @@ class SummedMetric(Metric):
     totals: np.ndarray
 
     def sum_over_workers(self) -> None:
-        """Every worker must call this, once it has scored its shard."""
-        shards: list = [None] * torch.distributed.get_world_size()
-        torch.distributed.all_gather_object(shards, self.totals.tolist())
-        self.totals = np.sum(shards, axis=0)
+        self.totals = np.sum(from_all_workers([self.totals]), axis=0)
 
     def reset(self) -> None:
         self.totals = np.zeros_like(self.totals)

@@ -7,6 +7,17 @@ from typing import Any, Optional
 import torch
 from allennlp.training import GradientDescentTrainer, TrainerCallback
 
+from clinical_ie.metrics.totals import from_all_workers
+
+_MENTION_LISTS = ("entities", "unlinked", "properties")
+_MENTION_FIELDS = ("type", "label", "status", "of", "turn", "start", "end", "confidence")
+
+
+def _labels_alone(item: dict[str, Any]) -> dict[str, Any]:
+    """A record or a mention without its text, which must not travel between workers."""
+    mentions = {key: list(map(_labels_alone, item[key])) for key in _MENTION_LISTS if key in item}
+    return mentions | ({key: item[key] for key in _MENTION_FIELDS if key in item} if "start" in item else {})
+
 
 @TrainerCallback.register("calibrate")
 class Calibrate(TrainerCallback):
@@ -21,16 +32,19 @@ class Calibrate(TrainerCallback):
         **kwargs: Any,
     ) -> None:
         loader, model = trainer._validation_data_loader, trainer.model
-        if metrics is None or loader is None or not is_primary:
+        if metrics is None or loader is None:
             return
         model.eval()
         with torch.no_grad():
-            model.calibrator.fit(
-                (document.record, predicted)
+            pairs = [
+                (_labels_alone(document.record), _labels_alone(predicted))
                 for batch in loader
                 for document, predicted in zip(batch["documents"], model(**batch)["records"])
-            )
+            ]
         model.get_metrics(reset=True)
+        model.calibrator.fit(from_all_workers(pairs))
+        if not is_primary:
+            return
         # The best weights may be a hard link to a checkpoint, so they are replaced and not written over.
         best = Path(self.serialization_dir) / "best.th"
         torch.save(model.state_dict(), best.with_suffix(".partial"))

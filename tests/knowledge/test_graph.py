@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import torch
 from allennlp.data import Token, Vocabulary
+from allennlp.models import load_archive
 from allennlp.predictors import Predictor
 
 from clinical_ie.commands.build_graph import BuildGraph
@@ -79,8 +80,8 @@ def test_an_archive_works_once_moved_and_without_its_sources(tmp_path):
     home.mkdir()
     data = shutil.copy(LABELLED, home)
     archive = train_small("rsat.jsonnet", home, all_knowledge(home) + "epochs: 25, augmenters: [], dropout: 0", data)
-    before = Predictor.from_path(archive).predict_batch_json(read_jsonl(LABELLED))
+    before = Predictor.from_archive(load_archive(archive)).predict_batch_json(read_jsonl(LABELLED))
     moved = shutil.move(archive, tmp_path)
     shutil.rmtree(home)
-    assert Predictor.from_path(moved).predict_batch_json(read_jsonl(LABELLED)) == before
+    assert Predictor.from_archive(load_archive(moved)).predict_batch_json(read_jsonl(LABELLED)) == before
     assert any(record["entities"] for record in before)
