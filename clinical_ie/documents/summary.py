@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Optional
 
 from clinical_ie.documents.record import Mention, Record, place
+from clinical_ie.documents.structured import entities_of, said
 from clinical_ie.documents.words import WORD, normal_form
 
 # These outrank every other definite status, wherever in the visit they are said.
@@ -20,7 +21,7 @@ class Item:
     type: str
     name: str
     label: Optional[str]
-    code: Optional[dict]
+    code: dict
     status: Optional[str]
     conflicts: list[str]
     properties: list[Mention]
@@ -32,27 +33,16 @@ class Item:
 
     @property
     def last_event(self) -> Optional[str]:
-        events = [prop for mention in self.agreeing for prop in properties_of(mention) if prop["type"] == "event"]
+        events = [prop for mention in self.agreeing for prop in mention["properties"] if prop["type"] == "event"]
         return max(events, key=place).get("label") if events else None
 
 
 def summarize(record: Record) -> list[Item]:
     """The items in the order in which they first come up."""
     groups: dict[tuple, list[Mention]] = {}
-    for entity in sorted(record.get("entities", ()), key=place):
+    for entity in entities_of(record):
         groups.setdefault((entity["type"], *_identity(entity)), []).append(entity)
     return [_merged(mentions) for mentions in groups.values()]
-
-
-def said(mention: Mention) -> str:
-    """A mention's words, without those in the gaps of a discontinuous span."""
-    offset = mention["start"]
-    pieces = mention.get("fragments") or [(offset, mention["end"])]
-    return " ".join(mention["text"][start - offset : end - offset] for start, end in pieces)
-
-
-def properties_of(entity: Mention) -> list[Mention]:
-    return sorted(entity.get("properties", ()), key=place)
 
 
 def meaning(prop: Mention) -> tuple:
@@ -86,7 +76,7 @@ def _names_a_symptom(entity: Mention) -> bool:
 def _identity(entity: Mention) -> tuple[str, str]:
     if _names_a_symptom(entity):
         return "label", entity["label"]
-    if entity.get("code"):
+    if entity.get("code", {}).get("id"):
         return "code", entity["code"]["id"]
     words = _words(entity)
     return "words", words.removesuffix("s") if len(words.rpartition(" ")[2]) > 3 else words
@@ -99,8 +89,8 @@ def _merged(mentions: list[Mention]) -> Item:
     status = prevailing[0] if prevailing else definite[-1] if definite else "other" if "other" in statuses else None
     first = mentions[statuses.index(status)]
     name = first["label"].rpartition("/")[2].replace("_", " ") if _names_a_symptom(first) else said(first)
-    item = Item(first["type"], name, first.get("label"), first.get("code"), status, [], [], mentions)
-    item.properties = distinct(prop for mention in item.agreeing for prop in properties_of(mention))
+    item = Item(first["type"], name, first.get("label"), first.get("code", {}), status, [], [], mentions)
+    item.properties = distinct(prop for mention in item.agreeing for prop in mention["properties"])
     if len(set(definite)) > 1 or (status == "active" and item.last_event == "stop"):
         item.conflicts.append("status")
     if item.type == "medication":

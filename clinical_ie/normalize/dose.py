@@ -7,6 +7,7 @@ from typing import Optional
 from clinical_ie.normalize.duration import TIME_UNITS
 from clinical_ie.normalize.frequency import parse_frequency, parse_slots
 from clinical_ie.normalize.numbers import NUMBER, RANGE, bounds, number
+from clinical_ie.normalize.route import ROUTES, parse_route
 from clinical_ie.normalize.wordings import Wordings
 
 UNITS = Wordings(
@@ -65,11 +66,13 @@ _MEASURE = rf"({NUMBER}) ({UNITS.pattern})"
 _PART = re.compile(rf"({NUMBER})(?: ({UNITS.pattern}))?")
 _UP_TO = re.compile(rf"(?:up to|jusqu a) {_MEASURE}")
 _TWO_AMOUNTS = re.compile(rf"{_MEASURE} (to|or|a|ou|-) {_MEASURE}")
+_ROUTE_FIRST = re.compile(rf"(?P<route>{ROUTES.pattern})(?: (?:, )?(?P<rest>.+))?")
+_ROUTE_LAST = re.compile(rf"(?P<rest>.+?) (?:, )?(?P<route>{ROUTES.pattern})")
 _SLOTS = re.compile(rf"(?P<slots>{NUMBER}(?: - {NUMBER}){{2,3}}) {_UNIT}")
 
 
 def parse_dose(words: str) -> Optional[dict]:
-    """An amount with no unit stated gets none. A frequency inside the phrase is put under `timing`."""
+    """An amount with no unit stated gets none. The phrase may go on with a route and a frequency (`timing`)."""
     words = re.sub(r"^an? (?:entire |whole |full |single )?(?=[a-z])", "1 ", words)
     if match := _UP_TO.fullmatch(words):
         return {"amountMax": number(match[1]), "unit": UNITS[match[2]]} if number(match[1]) else None
@@ -82,7 +85,10 @@ def parse_dose(words: str) -> Optional[dict]:
     if match := _SLOTS.fullmatch(words):
         timing = parse_slots(match["slots"])
         return timing and {"unit": UNITS[match["unit"]], "timing": {"amounts": [1] * timing["frequency"], **timing}}
-    return _single(words) or _combination(words)
+    if dose := _single(words) or _combination(words):
+        return dose
+    timing = parse_frequency(words)  # some corpora label `twice daily` as a dosage
+    return {"timing": timing} if timing and "frequency" in timing else None
 
 
 def _single(words: str) -> Optional[dict]:
@@ -113,8 +119,18 @@ def _single(words: str) -> Optional[dict]:
         rest = rest[divisor.end() :]
     if not rest:
         return {**dose, "unit": unit}
-    timing = parse_frequency(rest.strip(" ,"))
-    return timing and {**dose, "unit": unit, "timing": timing}
+    directions = _directions(rest.strip(" ,"))
+    return directions and {**dose, "unit": unit, **directions}
+
+
+def _directions(words: str) -> Optional[dict]:
+    """What may follow an amount: a route, a frequency, or both."""
+    match = _ROUTE_FIRST.fullmatch(words) or _ROUTE_LAST.fullmatch(words)
+    route, rest = (parse_route(match["route"]) or {}, match["rest"]) if match else ({}, words)
+    if not rest:
+        return route or None
+    timing = parse_frequency(rest)
+    return timing and {**route, "timing": timing}
 
 
 def _combination(words: str) -> Optional[dict]:

@@ -1,7 +1,7 @@
 """How often, as the `repeat` of a FHIR Timing."""
 
 import re
-from typing import Optional
+from typing import Any, Optional
 
 from clinical_ie.normalize.as_needed import AS_NEEDED
 from clinical_ie.normalize.duration import TIME_UNITS, counted
@@ -9,7 +9,7 @@ from clinical_ie.normalize.numbers import NUMBER, RANGE, bounds, number
 from clinical_ie.normalize.wordings import Wordings
 
 # Each of these is first put into the few forms that the grammar reads.
-_PARAPHRASES = [
+_PARAPHRASES: list[tuple[str, Any]] = [
     (r"1 in (?:the )?morning and 1 at night|once in the morning and once at night", "bid morning night"),
     (r"bid|bd|biquotidien(?:ne)?", "2 x a day"),
     (r"tid|tds", "3 x a day"),
@@ -20,6 +20,7 @@ _PARAPHRASES = [
     (r"q ?pm", "every evening"),
     (r"q ?hs", "every bedtime"),
     (r"(?<!twice )(?<!once )(?<!times )nightly", "every night"),
+    (r"tiw", "3 x a week"),
     (r"qh", "every hour"),
     (r"qw|qwk|qweek", "every week"),
     (r"fortnightly|every fortnight", "every 2 weeks"),
@@ -29,7 +30,9 @@ _PARAPHRASES = [
     (r"once(?: only)?", "1 x"),
     (r"twice", "2 x"),
     (r"thrice", "3 x"),
-    (r"times?(?<!bedtime)|fois|prises?|doses?|episodes?", "x"),
+    (r"bed time", "bedtime"),
+    (r"times?|fois|prises?|doses?|episodes?", "x"),
+    (r"(morning|night|dinner|lunch) x", r"\1"),
     (r"each|q|chaque|tou(?:te)?s les|every single|every ,", "every"),
     (r"every (?:other|second)", "every 2"),
     (r"1 (jour|semaine|mois) sur 2", r"every 2 \1"),
@@ -70,8 +73,8 @@ _WHEN = Wordings(
         "NOON": "noon|midday|midi",
         "AFT": "afternoons?|apres midi",
         "EVE": "evenings?|soirs?|pm",
-        "HS": "bed ?(?:time|x)|before (?:bed(?: ?time)?|(?:you go|i go|going) to bed|sleep)|hs|coucher",
-        "NIGHT": "night ?time|nights?|nocte|nuits?",
+        "HS": "bedtime|before (?:bed(?:time)?|(?:you go|i go|going) to bed|sleep)|hs|coucher",
+        "NIGHT": "nighttime|(?:middle of the )?nights?|overnight|nocte|nuits?",
         "WAKE": "waking(?: up)?|reveil",
         **{
             relation + meal: f"(?:{before}) (?:every |the |le |les |a )?(?:{noun})"
@@ -96,19 +99,20 @@ _DAYS = Wordings(
 )
 _DAY_PARTS = {"MORN", "MORN.early", "NOON", "AFT", "EVE", "NIGHT", "HS"}
 _UNIT = rf"(?P<unit>{TIME_UNITS.pattern})"
-_PER = rf"(?:(?:an?(?! \d)|per|par|/|every|in|sur|en|over) (?:(?P<period>{NUMBER}) )?{_UNIT}|(?P<adverb>{_ADVERBS.pattern}))"
+_EACH = r"(?:an?(?! \d)|per|par|/|every|in|sur|en|over)"
+_PER = rf"(?:{_EACH} (?:(?P<period>{NUMBER}) )?{_UNIT}|(?P<adverb>{_ADVERBS.pattern}))"
 _TIMES_PER = re.compile(rf"(?P<max>max )?{RANGE} x {_PER}(?: |$)")
 _EVERY = re.compile(rf"every (?:{RANGE} )?(?:{_UNIT}|(?P<adverb>hourly))(?: |$)")
 _N_HOURLY = re.compile(rf"{RANGE} (?P<adverb>{_ADVERBS.pattern})(?: |$)")
 _PER_ALONE = re.compile(rf"{_PER}(?: |$)")
-_TIMES = re.compile(rf"{RANGE} x")
+_TIMES = re.compile(rf"{RANGE} x(?: (?:earlier )?today| yesterday| last night| this (?:morning|week|month))?")
 _SLOTS = re.compile(rf"{NUMBER}(?: - {NUMBER}){{2,3}}")
 _MOMENT = re.compile(
-    r"(?:(?:and|et|,|/|&|\+) )*(?P<every>every )?(?:(?:in the|in|at|on|le|la|les|au|a|l) )??"
+    r"(?:(?:and|et|,|/|&|\+) )*(?P<every>every )?(?:(?:(?:in|during|throughout) the|in|at|on|le|la|les|au|a|l) )??"
     rf"(?:(?P<when>{_WHEN.pattern})|(?P<day>{_DAYS.pattern})|"
     r"(?P<hour>1[0-2]|[1-9]) (?P<half>am|pm)|(?P<clock>1?\d|2[0-3]) h)(?: |$)"
 )
-_WITH_NEED = re.compile(rf"(?:(.+?) (?:, )?)?{AS_NEEDED}")
+_WITH_NEED = re.compile(rf"(?:(.+?) (?:, )?)?{AS_NEEDED}(?: for [a-z]+)?")
 
 
 def parse_frequency(words: str) -> Optional[dict]:

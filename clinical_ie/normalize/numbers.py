@@ -105,7 +105,9 @@ def _written(token: str, decimal_mark: Optional[str]) -> str:
 
 @lru_cache(maxsize=1 << 14)
 def _is_number_word(word: str) -> bool:
-    if word in ("o", "mil", "mils", "million", "millions") or not word[0].isalpha():
+    # The library also takes plurals (`hundreds`, and `os` for zeros), and the `mil` of old French dates.
+    is_plural = word.endswith("s") and word not in ("trois", "vingts", "cents")
+    if is_plural or word in ("o", "mil", "million") or not word[0].isalpha():
         return False
     return word in ("point", "virgule") or _whole((word.partition("_")[0],)) is not None
 

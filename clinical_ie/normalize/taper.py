@@ -29,13 +29,17 @@ def number_steps(record: Record, properties: list[Mention]) -> None:
     if len(steps) < 2 or not all(_types(step) & {"dosage", "frequency"} for step in steps):
         return
     # Unless something comes to an end, `then` is as likely to be part of a story.
-    if not any(prop["type"] == "duration" or "count" in prop.get("value", ()) for prop in ordered):
+    if not any(prop["type"] == "duration" or _is_counted(prop) for prop in ordered):
         return
     for index, step in enumerate(steps):
         for prop in step:
             turn, _, end = place(prop)
             if not (prop["type"] == "duration" and _EACH.match(texts[turn], end)):  # `three days each` is every step's
                 prop["step"] = index
+
+
+def _is_counted(prop: Mention) -> bool:
+    return prop["type"] == "frequency" and isinstance(prop.get("value"), dict) and "count" in prop["value"]
 
 
 def _types(properties: list[Mention]) -> set[str]:
@@ -50,14 +54,16 @@ def _gap(texts: list[str], before: Mention, prop: Mention) -> str:
 
 def _listed(texts: list[str], phase: list[Mention]) -> list[list[Mention]]:
     """Splits `40 mg x3 days, 20 mg x3 days`. Alternatives, corrections and repetitions stay whole."""
-    steps = [[phase[0]]]
+    steps, seen = [[phase[0]]], {phase[0]["type"]}
     for before, prop in zip(phase, phase[1:]):
-        if prop["type"] in ("dosage", "duration") and {"dosage", "duration"} <= _types(steps[-1]):
+        if prop["type"] in ("dosage", "duration") and {"dosage", "duration"} <= seen:
             gap = _gap(texts, before, prop)
             if place(before)[0] != place(prop)[0] or len(gap) == _REACH or _OR.search(gap):
                 return [phase]
             steps.append([])
+            seen = set()
         steps[-1].append(prop)
+        seen.add(prop["type"])
     doses = [[prop.get("value") or prop["text"] for prop in step if prop["type"] != "duration"] for step in steps]
     complete = all({"dosage", "duration"} <= _types(step) for step in steps)
     return steps if complete and all(one != other for one, other in zip(doses, doses[1:])) else [phase]

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from typing import Optional
 
 from clinical_ie.documents.record import Mention, Record, mentions_of, place, turns_of
-from clinical_ie.documents.summary import said
+from clinical_ie.documents.structured import said
 from clinical_ie.documents.words import WORD
 from clinical_ie.features.terminology import Terminology
 from clinical_ie.normalize.as_needed import parse_condition

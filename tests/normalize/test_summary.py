@@ -1,6 +1,8 @@
 import pytest
 
-from clinical_ie.documents.summary import said, summarize
+from clinical_ie.documents.record import place
+from clinical_ie.documents.structured import said
+from clinical_ie.documents.summary import summarize
 from tests.marked_up import visit
 from tests.training_runs import LABELLED, read_jsonl
 
@@ -81,7 +83,7 @@ def test_conflicts(marked, conflicts):
 def test_every_mention_is_in_one_item():
     for record in read_jsonl(LABELLED):
         mentions = [mention for item in summarize(record) for mention in item.mentions]
-        assert sorted(map(id, mentions)) == sorted(map(id, record["entities"]))
+        assert sorted(map(place, mentions)) == sorted(map(place, record["entities"]))
 
 
 def test_a_discontinuous_span_is_its_fragments():

@@ -1,6 +1,5 @@
 import copy
 import json
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -11,29 +10,8 @@ from clinical_ie.features.terminology_sources import Concept
 from clinical_ie.normalize.dose import UNITS
 from clinical_ie.normalize.values import add_values, value_of
 from tests.marked_up import visit
+from tests.normalize.cases import CASES, expanded
 from tests.training_runs import LABELLED, read_jsonl
-
-LINES = (Path(__file__).parent / "cases.txt").read_text(encoding="utf-8").splitlines()
-CASES = [[cell.strip() for cell in line.split("|")] for line in LINES if not line.startswith("#")]
-
-
-def expanded(kind, short):
-    """The value that the table's short form stands for."""
-    fields = {key: json.loads(value) for key, _, value in (f.partition("=") for f in short.split() if "=" in f)}
-    numbers, unit = ([word for word in short.split() if "=" not in word] + [None, None])[:2]
-
-    def ranged(text, name):
-        return dict(zip((name, name + "Max"), map(float, text.split("-"))))
-
-    if numbers is None:
-        return fields or None
-    if kind == "dosage":
-        return ranged(numbers, "amount") | ({"unit": unit} if unit else {}) | fields
-    if kind == "frequency":
-        times, period = numbers.split("/")
-        return ranged(times, "frequency") | ranged(period, "period") | {"periodUnit": unit} | fields
-    ends = [{"value": float(number), "unit": unit} for number in numbers.split("-")]
-    return {"boundsRange": dict(zip(("low", "high"), ends))} if ends[1:] else {"boundsDuration": ends[0]}
 
 
 def values(record):
@@ -48,11 +26,11 @@ def test_table(kind, phrase, short):
 
 
 def test_units_are_ucum():
-    from ucumvert import get_ucum_parser, parse_ucum
+    from ucumvert import get_ucum_parser
 
     parser = get_ucum_parser()
     units = {(value_of(kind, phrase) or {}).get("unit", "1") for kind, phrase, _ in CASES} | set(UNITS.wordings)
-    assert all(parse_ucum(unit, parser) for unit in units)
+    assert all(parser.parse(unit) for unit in units)
 
 
 ONES = [
