@@ -1,0 +1,1 @@
+"""The parts of the recurrent neural network grammar, and of its baselines."""

@@ -1,0 +1,5 @@
+// The RNNG for medications in French notes.
+(import 'lib/rnng.libsonnet') + {
+  train_data_path: 'starter:notes_fr.train',
+  validation_data_path: 'starter:notes_fr.dev',
+}
