@@ -1,7 +1,7 @@
 """
 The batched RNNG beside the one-sentence reference of the tests, on TOP trees, with 2 layers of 350 in every LSTM.
 
-    OMP_NUM_THREADS=1 PYTHONPATH=. python benchmarks/rnng_speed.py top/train.tsv top/eval.tsv
+    OMP_NUM_THREADS=1 PYTHONPATH=. python benchmarks/rnng_speed.py
 
 Rates are sentences per CPU second, and include indexing, the encoder and the optimizer. Both sides decode with the
 weights that the batched training left, since the work of a beam search depends on them.
@@ -102,8 +102,8 @@ def compare(name, ours, plain):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("train")
-    parser.add_argument("eval")
+    parser.add_argument("--train", default="corpus:top/train_lotv.tsv")
+    parser.add_argument("--eval", default="corpus:top/eval.tsv")
     parser.add_argument("--training-sentences", type=int, default=28000)
     parser.add_argument("--reference-sentences", type=int, default=100)
     args = parser.parse_args()

@@ -1,9 +1,10 @@
 // The RNNG on bracketed trees: the TOP corpus (Gupta et al. 2018), without its unsupported intents.
+// `clinical-ie corpus top` downloads it.
 local inputs = import 'lib/inputs.libsonnet';
 
 (import 'lib/rnng.libsonnet') + {
-  train_data_path: 'top/train.tsv',
-  validation_data_path: 'top/eval.tsv',
+  train_data_path: 'corpus:top/train_lotv.tsv',
+  validation_data_path: 'corpus:top/eval.tsv',
 
   inputs: { words: inputs.hashed(dim=128, word_dropout=0.1) },
   lstm_size: 160,

@@ -9,7 +9,7 @@ from typing import Optional
 from allennlp.commands.subcommand import Subcommand
 
 from clinical_ie.commands.base import Command
-from clinical_ie.corpora.paths import read_records
+from clinical_ie.corpora.paths import read_records, resolve
 from clinical_ie.dataset_readers.record_trees import RecordTrees
 from clinical_ie.dataset_readers.tokenized import ClinicalTokenizer, TokenizedRecord
 from clinical_ie.documents.record import InputError, describe
@@ -63,7 +63,7 @@ def _annotated(args: argparse.Namespace) -> Iterator[tuple[str, Optional[Tokeniz
     """Each record's or line's origin, its tokens if it is a record, its trees, and what fits none of them."""
     if args.brackets:
         for path in args.data:
-            yield from ((origin, None, [tree], []) for origin, _, tree in read_trees(Path(path)))
+            yield from ((origin, None, [tree], []) for origin, _, tree in read_trees(resolve(path)))
         return
     for origin, record in read_records(args.data):
         document = TokenizedRecord(record, ClinicalTokenizer())

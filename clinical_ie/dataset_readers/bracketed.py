@@ -1,13 +1,13 @@
 """Sentences with bracketed trees, for TOP and for grammars of one's own."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, Optional
 
 import numpy as np
 from allennlp.data import DatasetReader, Field, Instance, Token, TokenIndexer
 from allennlp.data.fields import MetadataField, TensorField, TextField
 
+from clinical_ie.corpora.paths import resolve
 from clinical_ie.dataset_readers.trees_field import TreesField
 from clinical_ie.documents.trees import Tree
 from clinical_ie.formats.brackets import read_trees
@@ -24,7 +24,7 @@ class BracketedTreeReader(DatasetReader):
         self._token_indexers, self._skip_label = token_indexers, skip_label
 
     def _read(self, file_path: str) -> Iterator[Instance]:
-        for _, words, tree in self.shard_iterable(read_trees(Path(file_path))):
+        for _, words, tree in self.shard_iterable(read_trees(resolve(file_path))):
             if not (self._skip_label and tree.nodes and tree.nodes[0].label.startswith(self._skip_label)):
                 yield self.text_to_instance(words, tree)
 

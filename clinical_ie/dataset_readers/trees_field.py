@@ -38,12 +38,18 @@ class NodesField(MetadataField):
             counter[_NODES][node.label] += 1
 
 
+def entries(vocab: Vocabulary, namespace: str) -> list[str]:
+    """In the order of their ids. Asking for a namespace that is not there would create one that cannot be saved."""
+    ids = vocab.get_token_to_index_vocabulary(namespace) if namespace in vocab.get_namespaces() else {}
+    return sorted(ids, key=ids.__getitem__)
+
+
 def node_labels_in(vocab: Vocabulary) -> list[str]:
-    return sorted(vocab.get_token_to_index_vocabulary(_NODES))
+    return sorted(entries(vocab, _NODES))
 
 
 def observations_in(vocab: Vocabulary) -> list[Observation]:
-    rows = (entry.split("\t") for entry in vocab.get_token_to_index_vocabulary(_OBSERVATIONS))
+    rows = (entry.split("\t") for entry in entries(vocab, _OBSERVATIONS))
     return [(parent, int(depth), child, int(count)) for parent, depth, child, count in rows]
 
 

@@ -1,7 +1,8 @@
 """
 The links between drugs and their properties as a tree (Lerner et al., Figure 1), and back.
 
-    [PRESCRIPTION [DRUG_AND_ATTRIBUTES [medication Aspirin ] [dosage 80 mg ] ] and [medication Plavix ] [frequency daily ] ]
+    [PRESCRIPTION
+        [DRUG_AND_ATTRIBUTES [medication Aspirin ] [dosage 80 mg ] ] and [medication Plavix ] [frequency daily ] ]
 
 A property belongs to the drugs in the smallest group around it. `CONTINUATION` holds the properties of a drug in an
 earlier sentence. Drugs and properties are nodes in reading order, and are named by their index.

@@ -34,7 +34,7 @@ class Rules:
     def induce(cls, observed: Iterable[Observation], slack: float = 2.0) -> "Rules":
         """
         Allows the children that were seen. What was never repeated stays single, and other maxima grow by `slack`,
-        since new text has longer lists. A root that ever had several children has no maximum: it holds a whole sentence.
+        since new text has longer lists. A root with tokens or repeats has no maximum: it holds a whole sentence.
         """
         most: dict[str, Counter[str]] = defaultdict(Counter, {ROOT: Counter()})
         max_depth = 0

@@ -1,4 +1,4 @@
-"""Fixed word vectors in fastText's text format. The vocabulary is the file's, so it holds no word of the training text."""
+"""Fixed word vectors in fastText's text format. The vocabulary is the file's, and not the training text's."""
 
 import json
 from collections.abc import Iterator

@@ -15,7 +15,7 @@ from clinical_ie.modules.text_encoder import TextEncoder
 
 @Model.register("rnng")
 class Rnng(TreeModel):
-    """The text encoder, which is the buffer, reads a whole document. The parser then takes all its sentences at once."""
+    """The text encoder, which is the buffer, reads a whole document. The parser takes all its sentences at once."""
 
     def __init__(self, vocab: Vocabulary, text_encoder: TextEncoder, parser: Lazy[Parser], **kwargs: Any) -> None:
         super().__init__(vocab, **kwargs)

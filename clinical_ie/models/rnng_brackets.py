@@ -6,9 +6,9 @@ import torch
 from allennlp.common import Lazy
 from allennlp.data import TextFieldTensors, Vocabulary
 from allennlp.models import Model
-from allennlp.training.metrics import Average
 
-from clinical_ie.documents.trees import Tree, actions_of, format_brackets
+from clinical_ie.documents.trees import Tree, format_brackets
+from clinical_ie.metrics.exact_match import ExactMatch
 from clinical_ie.modules.fast_training import bf16_where_fast
 from clinical_ie.modules.rnng.parser import Parser
 from clinical_ie.modules.text_encoder import TextEncoder
@@ -24,7 +24,7 @@ class BracketRnng(Model):
         super().__init__(vocab, **kwargs)
         self.text_encoder = text_encoder
         self.parser = parser.construct(vocab=vocab, input_dim=text_encoder.state_dim)
-        self._exact_match = Average()
+        self._exact_match = ExactMatch()
 
     def forward(
         self,
@@ -36,10 +36,11 @@ class BracketRnng(Model):
         with bf16_where_fast(self.training, layout.device):
             batch = self.text_encoder(tokens, layout)
         if self.training:
+            assert trees is not None
             return {"loss": self.parser.loss(batch, trees) / len(words)}
         found = [tree for (tree,) in self.parser.parse(batch, [[Tree(0, len(row))] for row in words])]
         for tree, (gold,) in zip(found, trees or ()):
-            self._exact_match(actions_of(tree) == actions_of(gold))
+            self._exact_match(tree, gold)
         return {"tree": [format_brackets(row, tree) for row, tree in zip(words, found)]}
 
     def get_metrics(self, reset: bool = False) -> dict[str, float]:

@@ -9,6 +9,7 @@ from clinical_ie.dataset_readers.fields import NO_CLASS
 from clinical_ie.dataset_readers.record_trees import RecordTrees
 from clinical_ie.dataset_readers.rnng import STATUSES
 from clinical_ie.dataset_readers.tokenized import TokenizedRecord
+from clinical_ie.dataset_readers.trees_field import entries
 from clinical_ie.documents.layers import Layer, layer_of, with_layers
 from clinical_ie.documents.record import Record
 from clinical_ie.documents.trees import Node, Tree
@@ -43,7 +44,7 @@ class TreeModel(RecordModel):
     ) -> None:
         super().__init__(vocab, [entity_type], **kwargs)
         self.relation_only = relation_only
-        self._statuses = [name for _, name in sorted(vocab.get_index_to_token_vocabulary(STATUSES).items())]
+        self._statuses = entries(vocab, STATUSES)
         self.status_head: Optional[torch.nn.Linear] = None
 
     def _add_status_head(self, state_dim: int) -> None:

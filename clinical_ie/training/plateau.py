@@ -1,7 +1,6 @@
 """Reduce-on-plateau for both stacks: AllenNLP's passes an argument that current torch has dropped."""
 
 import math
-from typing import Optional
 
 import torch
 from allennlp.training.learning_rate_schedulers import LearningRateScheduler
