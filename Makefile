@@ -4,7 +4,7 @@ VENV ?= .venv
 EXTRAS ?= test,lint
 BIN := $(VENV)/bin
 
-.PHONY: install demo test lint
+.PHONY: install demo test test-slow lint
 
 install: $(VENV)/installed
 
@@ -21,7 +21,10 @@ demo: runs/demo/model.tar.gz
 	$(BIN)/allennlp predict $< fixtures/visit.jsonl
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest -m 'not slow'
+
+test-slow: install
+	$(BIN)/pytest -m slow
 
 lint: install
 	$(BIN)/ruff check .

@@ -18,4 +18,5 @@ def seeded():
 @pytest.fixture(scope="session")
 def rsat_archive(tmp_path_factory):
     """A small R-SAT that has learned fixtures/labelled.jsonl by heart."""
-    return train_small("rsat.jsonnet", tmp_path_factory.mktemp("rsat"), "epochs: 60, augmenters: [], dropout: 0")
+    settings = "epochs: 4, augmenters: [], dropout: 0, data_loader+: { batches_per_epoch: 25 }"
+    return train_small("rsat.jsonnet", tmp_path_factory.mktemp("rsat"), settings)

@@ -75,6 +75,7 @@ class MemoryBuffer(Linker):
         return cross_entropy(scores[..., 0], pick, reduction="none") + (sharing * ~nearest).sum(1)
 
     def decode(self, scores: torch.Tensor, candidates: Candidates) -> torch.Tensor:
+        scores = scores.float()
         confidence, pick = scores[..., 0].softmax(1).max(1, keepdim=True)
         sharing = scores[..., 1].sigmoid()
         links = sharing * (sharing > 0.5) * (pick > 0)

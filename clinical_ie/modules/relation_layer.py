@@ -53,8 +53,8 @@ class RelationLayer(torch.nn.Module, FromParams):
         self._heads: dict[str, dict[str, AttributeHead]] = {kind: {} for kind in KINDS}
         for kind, heads in zip(KINDS, (entity_heads, property_heads)):
             for attribute, head in sorted(heads.items()):
-                names = vocab.get_index_to_token_vocabulary(namespace(entity_type, kind, attribute))
-                if names:
+                if namespace(entity_type, kind, attribute) in vocab.get_namespaces():
+                    names = vocab.get_index_to_token_vocabulary(namespace(entity_type, kind, attribute))
                     self._heads[kind][attribute] = head.construct(classes=[names[i] for i in range(len(names))], **dims)
                     self.add_module(f"{kind}_{attribute}", self._heads[kind][attribute])
         sizes = {attribute: len(head.classes) for attribute, head in self._heads["entities"].items()}

@@ -1,8 +1,8 @@
 // An input is a token indexer, its embedder, and the embedder's size.
 {
-  hashed(dim=96, word_dropout=0.1):: {
+  hashed(dim=96, word_dropout=0.1, buckets=32768):: {
     indexer: { type: 'hashed' },
-    embedder: { type: 'hashed', embedding_dim: dim, word_dropout: word_dropout },
+    embedder: { type: 'hashed', embedding_dim: dim, num_buckets: buckets, word_dropout: word_dropout },
     dim: dim,
   },
   speaker(dim=16):: {

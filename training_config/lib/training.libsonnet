@@ -21,6 +21,7 @@
   },
   validation_data_loader: { batch_sampler: { type: 'token_budget', max_tokens: 12000, noise: 0 }, quiet: true },
   trainer: {
+    type: 'clinical_ie',
     num_epochs: $.epochs,
     validation_metric: '+mean_f1',
     optimizer: { type: 'fused_adamw', lr: $.learning_rate },
