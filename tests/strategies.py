@@ -24,7 +24,7 @@ unlabelled_records = st.one_of(
 @st.composite
 def labelled(draw, record):
     """The record with random mentions, which may overlap and need not align with words."""
-    turns = record["turns"] if "turns" in record else [record]
+    turns = record.get("turns", [record])
     spans = [
         (turn, start, end)
         for turn, unit in enumerate(turns)

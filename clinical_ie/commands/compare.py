@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from allennlp.commands import Subcommand
 from allennlp.commands.train import train_model
 from allennlp.common import Params
 from allennlp.models import load_archive
@@ -27,7 +28,7 @@ _COLUMNS = {
 }
 
 
-@Command.register("compare")
+@Subcommand.register("compare")
 class Compare(Command):
     """Train several configs on the same data, and print their scores as R-SAT's Tables 3 and 4."""
 
