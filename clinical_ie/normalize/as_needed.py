@@ -9,11 +9,14 @@ AS_NEEDED = (
     r"|si besoin|au besoin|si necessaire|a la demande)"
 )
 _CONDITIONAL = re.compile(
-    rf"(?:only |seulement |uniquement )?(?:{AS_NEEDED}|if|when|whenever|in case|at the first sign|as soon as"
-    r"|si|s ils?|quand|en cas)\b"
+    rf"(?:only |seulement |uniquement )?(?:{AS_NEEDED}\b"
+    r"|(?:if|when|whenever|in case|at the first sign|as soon as|si|s ils?|quand|en cas) \w)"
 )
-# These set a limit on a regular medication.
-_PROVISO = re.compile(r"\b(?:tolerat\w+|tolere\w*|tolerance|possible)\b")
+# These limit or time a regular medication.
+_PROVISO = re.compile(
+    r"\b(?:tolerat\w+|tolere\w*|tolerance|possible|(?:not|no longer) (?:needed|required)"
+    r"|(?:wak|get)\w* up|waking|eat(?:ing)?|to bed|in (?:the )?hospital)\b"
+)
 
 
 def parse_condition(words: str) -> Optional[dict]:

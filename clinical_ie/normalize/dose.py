@@ -74,6 +74,7 @@ _SLOTS = re.compile(rf"(?P<slots>{NUMBER}(?: - {NUMBER}){{2,3}}) {_UNIT}")
 def parse_dose(words: str) -> Optional[dict]:
     """An amount with no unit stated gets none. The phrase may go on with a route and a frequency (`timing`)."""
     words = re.sub(r"^an? (?:entire |whole |full |single )?(?=[a-z])", "1 ", words)
+    words = re.sub(r"^(\d+) (\w+) (?:and a half|et demie?)$", r"\1.5 \2", words)
     if match := _UP_TO.fullmatch(words):
         return {"amountMax": number(match[1]), "unit": UNITS[match[2]]} if number(match[1]) else None
     if match := _TWO_AMOUNTS.fullmatch(words):
@@ -142,6 +143,8 @@ def _combination(words: str) -> Optional[dict]:
     last_amount, last_unit = found[-1]
     is_fraction = found[0][0] == 1 or found[0][0] < last_amount < 10
     if is_fraction or any(unit not in (None, *_MASSES) for _, unit in found):
+        return None
+    if last_unit == "g" and found[0][1] not in (None, "g"):  # a cream's concentration
         return None
     if last_unit:
         return {"components": [{"amount": amount, "unit": unit or last_unit} for amount, unit in found]}

@@ -121,7 +121,8 @@ def parse_frequency(words: str) -> Optional[dict]:
         repeat = parse_frequency(match[1]) if match[1] else {}
         return None if repeat is None else {**repeat, "asNeeded": True}
     if _SLOTS.fullmatch(words):
-        return parse_slots(words)
+        slots = [number(slot) for slot in words.split(" - ")]
+        return None if min(slots) > 0 and max(slots) > 6 else parse_slots(words)  # 8-12-18 may be hours, or a date
     if re.fullmatch(rf"x {NUMBER}", words):  # twice in all in an English note, but twice a day in a French one
         return None
     for pattern, replacement in _REWRITES:
@@ -133,8 +134,9 @@ def parse_frequency(words: str) -> Optional[dict]:
     if rate is None or moments is None:
         return None
     most = rate.get("frequencyMax") or rate.get("frequency", 0)
-    if rate and moments and (not most or rate["periodUnit"] == "d" and len(moments.get("when", ())) > most):
-        return None  # `an hour before bed`, or `daily, morning and night`
+    listed = moments.get({"d": "when", "wk": "dayOfWeek"}.get(rate.get("periodUnit", ""), ""), ())
+    if rate and moments and (not most or len(listed) > most or re.match(r"(?:, )?(?:and|et|&|\+) ", rest)):
+        return None  # `an hour before bed`; `daily, morning and night`; `tid and at bedtime`
     return {**rate, **moments} or None
 
 

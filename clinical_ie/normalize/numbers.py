@@ -34,8 +34,9 @@ _CLEANING = [
 ]
 _PART = r"(?:(?:of |d )?(?:an?|1) |de |of )?"
 _FRACTIONS = [
-    (r"(?<![\d.])(\d+) (?:and (?:a|1) half|et demie?|1 / 2)\b", r"\1.5"),
+    (r"(?<![\d.])(\d+) (?:and (?:a|1) half|et demie?|(?:and )?1 / 2)\b", r"\1.5"),
     (rf"(?<!and )(?<!and a )(?<!et )\b(?:(?:a|1) )?(?:half|demie?)(?: |$){_PART}", "0.5 "),
+    (rf"\b3 (?:quarters|quarts)(?: |$){_PART}", "0.75 "),
     (rf"\b(?:a|1) (?:quarter|quart)(?: |$){_PART}", "0.25 "),
     (r"(?<![\d.])(?<!/ )([13]) / ([24])\b(?! /)(?: of an?| of| de)?", lambda m: _fraction(m)),
     (rf"({NUMBER}) (millions?|k)\b", lambda m: f"{Decimal(m[1]) * (1000 if m[2] == 'k' else 1_000_000):f}"),
@@ -70,6 +71,8 @@ def bounds(match: re.Match, low: str, high: str) -> Optional[dict]:
     """What `RANGE` matched, under the keys `low` and `high`. None for zero, or for a range that does not rise."""
     values = [number(digits) for digits in match.group("low", "high") if digits]
     if not 0 < values[0] <= values[-1] < 1e9 or values[1:] == values[:1]:
+        return None
+    if values[-1] >= 50 * values[0]:  # `two to three hundred` does not start at 2
         return None
     if match["joint"] in ("and", "et") and not re.search(r"\b(?:between|entre) ", match[0]):
         return None

@@ -127,11 +127,11 @@ class _Valuer:
         turn, start, end = place(prop)
         text = self.texts[turn]
         wider = []
-        for word in reversed(list(WORD.finditer(text, max(0, start - _NEIGHBOURHOOD), start))[-2:]):
+        for word in reversed(list(WORD.finditer(text, max(0, start - _NEIGHBOURHOOD), start))[-3:]):
             if (turn, word.end()) in self.ends:
                 break
             wider.append(text[word.start() : end])
-        for word in list(WORD.finditer(text, end, end + _NEIGHBOURHOOD))[:2]:
+        for word in list(WORD.finditer(text, end, end + _NEIGHBOURHOOD))[:3]:
             if (turn, word.start()) in self.starts:
                 break
             wider.append(text[start : word.end()])

@@ -96,6 +96,7 @@ def test_the_language_of_the_record_settles_a_comma():
         "twice {daily|frequency}",
         "three times {a day|frequency}",
         "{10 mg|dosage}/kg",
+        "{one tablet|dosage} and a half",
         "5-{10 mg|dosage}",
         "twenty {five milligrams|dosage}",
         "point {five mg|dosage}",
