@@ -2,7 +2,9 @@
 
 import argparse
 import inspect
+import logging
 import sys
+from collections.abc import Callable
 
 from allennlp.commands.subcommand import Subcommand
 
@@ -14,6 +16,11 @@ class Command(Subcommand):
 
     # AllenNLP would import allennlp-models, which starts downloads.
     requires_plugins = False
+
+    @classmethod
+    def register(cls, name: str) -> Callable[[type], type]:
+        """AllenNLP keeps a registry for each class that is asked, and looks in that of `Subcommand`."""
+        return Subcommand.register(name)
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         raise NotImplementedError
@@ -29,8 +36,13 @@ class Command(Subcommand):
         return subparser
 
     def _run_or_exit(self, args: argparse.Namespace) -> None:
+        allennlp_log = logging.getLogger("allennlp")
+        level = allennlp_log.level
+        allennlp_log.setLevel(logging.WARNING)  # It would list every parameter of a model.
         try:
             self.run(args)
         except (InputError, OSError) as error:
             print(f"error: {error}", file=sys.stderr)
             sys.exit(1)
+        finally:
+            allennlp_log.setLevel(level)

@@ -5,7 +5,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Union
 
-from clinical_ie.documents.record import Record
+from clinical_ie.corpora.sources import cache_folder
+from clinical_ie.documents.record import InputError, Record
 from clinical_ie.formats.base import ReadOptions
 from clinical_ie.formats.brat_mapping import PRESETS
 from clinical_ie.formats.inputs import Inputs
@@ -13,10 +14,19 @@ from clinical_ie.formats.inputs import Inputs
 DataPath = Union[str, PathLike, Sequence[Union[str, PathLike]]]
 
 _STARTER = "starter:"
+_CORPUS = "corpus:"
 
 
 def resolve(path: Union[str, PathLike]) -> Path:
-    """`starter:notes.train` names a file of the starter corpus, wherever the package is installed."""
+    """
+    `starter:notes.train` names a file of the starter corpus, wherever the package is installed, and
+    `corpus:visits/notes.dev.jsonl` one that `clinical-ie corpus` has put in the cache. Nothing is downloaded here.
+    """
+    if str(path).startswith(_CORPUS):
+        name = str(path).removeprefix(_CORPUS)
+        if not (cache_folder() / name).exists():
+            raise InputError(f"{path} is not in the cache; run `clinical-ie corpus {name.partition('/')[0]}` first")
+        return cache_folder() / name
     if str(path).startswith(_STARTER):
         return Path(__file__).parent / "starter" / f"{str(path).removeprefix(_STARTER)}.jsonl"
     return Path(path)

@@ -2,16 +2,20 @@
 
 import logging
 import os
+import shutil
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Optional
+from tempfile import TemporaryFile
+from typing import Any, Optional
 
-from clinical_ie.documents.record import InputError, Record
+from clinical_ie.documents.record import InputError, Record, without_labels
 from clinical_ie.documents.validation import validate
 from clinical_ie.formats.base import InputFormat, Item, ReadOptions
-from clinical_ie.formats.decoding import UNDECODABLE
+from clinical_ie.formats.decoding import UNDECODABLE, open_text
 
 logger = logging.getLogger(__name__)
 
@@ -19,6 +23,8 @@ ErrorHandler = Callable[[InputError], None]
 
 # What brat keeps beside its documents.
 _COMPANIONS = (".conf", ".meta")
+_BESIDE_BRAT = (".txt", ".meta")
+STANDARD_STREAM = "-"
 
 
 def stop(error: InputError) -> None:
@@ -43,6 +49,36 @@ class _Source:
             yield origin, InputError(f"{error.filename or origin}: cannot be read: {error.strerror}")
 
 
+class _Stream:
+    """
+    Standard input or a pipe. Readers go over their input more than once, so it is copied to a file without a name,
+    which no kill can leave behind. Unless a format is given, it is JSONL if it starts with `{`, and otherwise text.
+    """
+
+    def __init__(self, forced: Optional[InputFormat], formats: dict[str, InputFormat], path: Path) -> None:
+        self._forced, self._formats, self._path = forced, formats, path
+        self._is_standard = str(path) == STANDARD_STREAM
+        self.name = "stdin" if self._is_standard else path.stem
+        self.paths = [Path("/dev/stdin") if self._is_standard else path]
+
+    def items(self) -> Iterator[Item]:
+        shown = "standard input" if self._is_standard else str(self._path)
+        with (
+            TemporaryFile() as copy,
+            nullcontext(sys.stdin.buffer) if self._is_standard else open(self._path, "rb") as pipe,
+        ):
+            shutil.copyfileobj(pipe, copy)
+            copy.seek(0)
+            path = Path(f"/dev/fd/{copy.fileno()}")
+            with open_text(path, errors="replace") as file:
+                start = file.read(1000).lstrip()
+            format = self._forced or self._formats["jsonl" if start.startswith("{") else "text"]
+            for origin, item in _Source(format, self.name, [path]).items() if os.path.getsize(path) else ():
+                if isinstance(item, InputError):
+                    item = InputError(str(item).replace(str(path), shown, 1))
+                yield origin.replace(str(path), shown, 1), item
+
+
 class Inputs:
     """
     Finds the files at once, and reads them lazily, in the order given; a folder's files go by name, without the hidden
@@ -55,13 +91,20 @@ class Inputs:
         options = options or ReadOptions()
         self._formats = {name: InputFormat.by_name(name)(options) for name in InputFormat.list_available()}
         self._by_extension = {ending: format for format in self._formats.values() for ending in format.extensions}
+        self._by_extension |= dict.fromkeys(self._formats["text"].extensions, self._formats["text"])
+        try:
+            "".encode(options.encoding or "utf-8")
+        except LookupError:
+            raise InputError(f"{options.encoding} is not the name of an encoding") from None
         if options.format is not None and options.format not in self._formats:
             raise InputError(f"the input format must be one of {', '.join(sorted(self._formats))}")
         self._forced = self._formats.get(options.format)
-        self._sources: dict[object, _Source] = {}
+        self._sources: dict[object, Any] = {}
         self._skipped: Counter[str] = Counter()
         for path in paths:
-            if path.is_dir():
+            if str(path) == STANDARD_STREAM or path.is_fifo() or path.is_char_device():
+                self._sources[len(self._sources)] = _Stream(self._forced, self._formats, path)
+            elif path.is_dir():
                 self._add_folder(path)
             elif not path.exists():
                 raise InputError(f"{path}: there is no such file or folder")
@@ -73,20 +116,24 @@ class Inputs:
 
     @property
     def files(self) -> list[Path]:
-        return [path for source in self._sources.values() for path in source.paths]
+        """Every file that may be read."""
+        paths = [path for source in self._sources.values() for path in source.paths]
+        return paths + [path.with_suffix(ending) for path in paths if path.suffix == ".ann" for ending in _BESIDE_BRAT]
 
-    def records(self, on_error: ErrorHandler = stop) -> Iterator[tuple[str, Record]]:
-        """Yields each valid record with its origin, and hands each error to `on_error`."""
+    def records(self, on_error: ErrorHandler = stop, ignore_labels: bool = False) -> Iterator[tuple[str, Record]]:
+        """Yields each valid record with its origin, and hands errors to `on_error`. A missing id becomes `FILE:N`."""
         for source in self._sources.values():
-            for origin, item in source.items():
+            for number, (origin, item) in enumerate(source.items(), start=1):
                 try:
                     if isinstance(item, InputError):
                         raise item
+                    item = without_labels(item) if ignore_labels and isinstance(item, dict) else item
                     validate(item, origin)
                 except InputError as error:
                     on_error(error)
                 else:
-                    yield origin, item
+                    unnamed = item.get("id") in (None, "")
+                    yield origin, {**item, "id": f"{source.name}:{number}"} if unnamed else item
         for cause, count in sum((format.left_out for format in self._formats.values()), self._skipped).items():
             logger.warning("left out: %d %s", count, cause)
 
@@ -126,7 +173,9 @@ def _files_below(folder: Path) -> Iterator[Path]:
         path = folder / name
         if name.startswith((".", "~$", "__MACOSX")):
             continue
-        if not path.is_dir():
+        if path.is_file() or not path.exists():
             yield path
-        elif not (path.is_symlink() and any(path.samefile(parent) for parent in path.absolute().parents)):
+        elif path.is_dir() and not (
+            path.is_symlink() and any(path.samefile(parent) for parent in path.absolute().parents)
+        ):
             yield from _files_below(path)

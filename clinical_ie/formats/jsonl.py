@@ -1,18 +1,14 @@
 """JSON Lines: one record a line."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from clinical_ie.documents.record import InputError, Record
 from clinical_ie.documents.validation import MAX_SOURCE_CHARACTERS, TOO_DEEP, TOO_LARGE
 from clinical_ie.formats.base import InputFormat, Item, OutputFormat
-from clinical_ie.formats.decoding import UNDECODABLE, open_text
-
-_ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
+from clinical_ie.formats.decoding import fault_of, read_lines
 
 
 def parse_line(line: str, origin: str) -> Any:
@@ -22,7 +18,8 @@ def parse_line(line: str, origin: str) -> Any:
     try:
         return json.loads(line.lstrip("\ufeff"), parse_constant=lambda _: None)
     except json.JSONDecodeError as error:
-        raise InputError(f"{origin}: not one JSON value ({error.msg}: character {error.pos + 1})") from None
+        where = f"line {error.lineno}" if "\n" in line.strip() else f"column {error.pos + 1}"
+        raise InputError(f"{origin}: not one JSON value ({error.msg}: {where})") from None
     except RecursionError:
         raise InputError(f"{origin}: {TOO_DEEP}") from None
     except ValueError:
@@ -38,20 +35,15 @@ class JsonlInput(InputFormat):
     extensions = (".jsonl", ".ndjson")
 
     def read(self, path: Path, name: str) -> Iterator[Item]:
-        with open_text(path, self.options.encoding, errors="surrogateescape") as file:
-            pieces = iter(partial(file.readline, MAX_SOURCE_CHARACTERS + 1), "")
-            for number, line in enumerate(pieces, start=1):
-                piece = line
-                while len(piece) > MAX_SOURCE_CHARACTERS and piece[-1] not in "\r\n":
-                    piece = next(pieces, "")  # The rest of a line that is too long is never held.
-                origin = f"{path}, line {number}"
-                try:
-                    if _ESCAPED_BYTE.search(line):
-                        raise InputError(f"{origin}: {UNDECODABLE}")
-                    if line.lstrip("\ufeff").strip() or len(line) > MAX_SOURCE_CHARACTERS:
-                        yield origin, parse_line(line, origin)
-                except InputError as error:
-                    yield origin, error
+        for number, line in enumerate(read_lines(path, self.options.encoding), start=1):
+            origin = f"{path}, line {number}"
+            try:
+                if fault := fault_of(line):
+                    raise InputError(f"{origin}: {fault}")
+                if line.strip():
+                    yield origin, parse_line(line, origin)
+            except InputError as error:
+                yield origin, error
 
 
 @OutputFormat.register("jsonl")

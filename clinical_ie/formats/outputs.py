@@ -29,6 +29,11 @@ def refuse_as_output(path: Path, inputs: Iterable[Path]) -> None:
         raise InputError(f"{path} is also an input; choose another output")
 
 
+def is_stream(path: Path) -> bool:
+    """A pipe or a device. `/dev/stdout` is one even while it leads to a file."""
+    return path.exists() and (not (path.is_file() or path.is_dir()) or path.parent.as_posix() in ("/dev", "/dev/fd"))
+
+
 @contextmanager
 def atomic_output(path: Path, is_folder: bool = False) -> Iterator[Path]:
     """
@@ -40,7 +45,7 @@ def atomic_output(path: Path, is_folder: bool = False) -> Iterator[Path]:
         raise InputError(f"{path} exists and is no empty folder; choose another output")
     if not is_folder and path.is_dir():
         raise InputError(f"{path} is a folder, but this format writes a file")
-    if path.exists() and not (path.is_file() or path.is_dir()):
+    if is_stream(path):
         yield path  # A pipe or a device cannot be replaced.
         return
     path = path.resolve()

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass, field
 
 from clinical_ie.documents.record import InputError
+from clinical_ie.formats.decoding import LINE_END
 
 _SPAN = re.compile(r"(T\S*)\s+(\S+) (\d{1,9} \d{1,9}(?:; ?\d{1,9} \d{1,9})*)(?:\t(.*)|\s*)")
-_LINE_END = re.compile(r"\r\n?|\n")
 
 
 @dataclass(eq=False)
@@ -40,7 +40,7 @@ def parse(content: str, source: str) -> tuple[list[Span], list[Relation]]:
     spans: dict[str, Span] = {}
     triggers: dict[str, str] = {}
     others: list[tuple[str, str, list[str]]] = []
-    for number, line in enumerate(_LINE_END.split(content), start=1):
+    for number, line in enumerate(LINE_END.split(content), start=1):
         origin, line = f"{source}, line {number}", line.lstrip()
         if not line or line[0] in "#N":  # Comments and normalizations.
             continue
