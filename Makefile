@@ -4,7 +4,7 @@ VENV ?= .venv
 EXTRAS ?= test,lint
 BIN := $(VENV)/bin
 
-.PHONY: install demo test test-slow lint
+.PHONY: install demo ready test test-slow lint
 
 install: $(VENV)/installed
 
@@ -14,11 +14,20 @@ $(VENV)/installed: setup.cfg
 	$(BIN)/pip install --no-deps allennlp==2.10.1
 	touch $@
 
-runs/demo/model.tar.gz: | install
-	$(BIN)/allennlp train training_config/rsat.jsonnet --serialization-dir runs/demo --force
+demo: install
+	mkdir -p runs
+	$(BIN)/clinical-ie extract fixtures/visit.jsonl -o runs/demo.html
+	$(BIN)/clinical-ie extract fixtures/visit.jsonl --output-format summary-csv
+	@echo "Open runs/demo.html to see the visit with its mentions."
 
-demo: runs/demo/model.tar.gz
-	$(BIN)/allennlp predict $< fixtures/visit.jsonl
+# Rebuilds the model in the package. SOURCE may name a folder with the public files, in place of a download.
+ready: install
+	$(BIN)/clinical-ie corpus visits $(if $(SOURCE),--source $(SOURCE))
+	$(BIN)/clinical-ie corpus drugbank $(if $(SOURCE),--source $(SOURCE))
+	$(BIN)/clinical-ie train training_config/ready/teacher.jsonnet --serialization-dir runs/teacher --force
+	$(BIN)/clinical-ie extract corpus:visits/unlabelled.jsonl --model runs/teacher/model.tar.gz -o runs/taught.jsonl
+	$(BIN)/clinical-ie train training_config/ready/student.jsonnet --serialization-dir runs/student --force
+	cp runs/student/model.tar.gz clinical_ie/ready/model.tar.gz
 
 test: install
 	$(BIN)/pytest -m 'not slow'

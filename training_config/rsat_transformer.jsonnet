@@ -10,7 +10,7 @@ local inputs = import 'lib/inputs.libsonnet';
   inputs+: { transformer: inputs.transformer($.transformer, $.transformer_dim) },
   lstm_layers: 1,
   dropout: 0.15,
-  epochs: 8,
+  epochs: 7,
   learning_rate: 0.002,
   trainer+: {
     optimizer+: { parameter_groups: [[['\\.transformer\\.'], { lr: $.transformer_learning_rate }]] },

@@ -18,13 +18,24 @@ class Evidence(torch.nn.Module, Registrable):
 
 
 class AttributeHead(torch.nn.Module, FromParams):
-    """A softmax over `classes` from a span's context, as in the paper, plus each kind of `evidence` in turn."""
+    """
+    A softmax over `classes` from a span's context, as in the paper, plus each kind of `evidence` in turn.
+    `caution` is taken off a class's logit in prediction, for a class that does harm when it is wrong.
+    """
 
     def __init__(
-        self, classes: list[str], span_dim: int, state_dim: int, evidence: Optional[list[Lazy[Evidence]]] = None
+        self,
+        classes: list[str],
+        span_dim: int,
+        state_dim: int,
+        evidence: Optional[list[Lazy[Evidence]]] = None,
+        caution: Optional[dict[str, float]] = None,
     ) -> None:
         super().__init__()
         self.classes = classes
+        self.register_buffer(
+            "caution", torch.tensor([(caution or {}).get(name, 0.0) for name in classes]), persistent=False
+        )
         self.projection = torch.nn.Linear(span_dim, len(classes))
         self.evidence = torch.nn.ModuleList(
             source.construct(classes=classes, span_dim=span_dim, state_dim=state_dim) for source in evidence or []
@@ -34,7 +45,7 @@ class AttributeHead(torch.nn.Module, FromParams):
         logits = self.projection(spans.context)
         for source in self.evidence if len(spans) else ():
             logits = logits + source(logits, spans, batch)
-        return logits
+        return logits if self.training else logits - self.caution
 
 
 @Evidence.register("answering_turns")
@@ -117,3 +128,10 @@ class LabelNames(Evidence):
         counts = running[torch.searchsorted(hits, high)] - running[torch.searchsorted(hits, low)]
         matches = (torch.nn.functional.softplus(self.gates(spans.context))[..., None] * counts.log1p()).sum(1)
         return (self.shared(spans.context) + matches * self.importance) @ self.get_buffer("in_name")
+
+    def adopt(self, trained: "LabelNames") -> None:
+        """Takes the weights of a module whose classes are among this one's."""
+        rows = torch.searchsorted(self.get_buffer("stems"), trained.get_buffer("stems").to(self.importance.device))
+        self.shared.weight.data[rows] = trained.shared.weight.to(rows.device)
+        self.importance.data[rows] = trained.importance.to(rows.device)
+        self.gates.load_state_dict(trained.gates.state_dict())

@@ -24,7 +24,7 @@ class NearestMention(Linker):
 
 @Linker.register("property_label")
 class PropertyLabel(Linker):
-    """The ablation without a buffer: a property predicts its entity's `key` class, and joins the nearest such entity."""
+    """No buffer: a property predicts its entity's `key` class, and joins the nearest such entity."""
 
     def __init__(self, span_dim: int, entity_classes: dict[str, int], key: str = "label") -> None:
         super().__init__()
@@ -64,7 +64,7 @@ class PairClassifier(Linker):
 
 @Linker.register("pairwise")
 class Pairwise(PairClassifier):
-    """After Lee et al. 2017: the states of the two head tokens (each span's last), and an embedding of their distance."""
+    """After Lee et al. 2017: the states of the two spans' last tokens, and an embedding of their distance."""
 
     def __init__(self, state_dim: int, hidden_dim: int = 64, threshold: float = 0.5) -> None:
         super().__init__(threshold)

@@ -3,13 +3,14 @@
 from typing import Optional
 
 import torch
-from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, embedding
 
 from clinical_ie.modules.batch import DISTANCE_BUCKETS, distance_buckets
 from clinical_ie.modules.linker import Candidates, Linker
 from clinical_ie.modules.span_extractors import span_means
 
 _LAYOUT_FEATURES = 7
+_CHUNK = 64  # Properties scored at once, which bounds the memory of their pairs.
 
 
 @Linker.register("memory_buffer")
@@ -58,14 +59,28 @@ class MemoryBuffer(Linker):
             entries = torch.cat([entities.context, entries], dim=1)
         queries = torch.cat([properties.context, span_means(words, properties.first, properties.last)], dim=1)
 
-        *entry_sides, entry_layout = self.entry_projection(entries).split(self._sizes, dim=1)
-        *query_sides, query_layout = self.query_projection(queries).split(self._sizes, dim=1)
-        products = [candidates.spread(entry) @ query[..., None] for entry, query in zip(entry_sides, query_sides)]
-        scores = torch.cat(products, dim=-1) * self._sizes[0] ** -0.5
+        per_property = [self.query_projection(queries), candidates.indices]
         if self.layout is not None:
-            scores = scores + self.layout(candidates, candidates.spread(entry_layout) + query_layout[:, None])
+            per_property.append(distance_buckets(torch.stack(_layout_features(candidates), dim=-1)))
+        entries, chunks = self.entry_projection(entries), zip(*(part.split(_CHUNK) for part in per_property))
+        scores = torch.cat([self._score(entries, *chunk) for chunk in chunks])
         scores = scores.masked_fill(~candidates.mask[..., None], -1e4)
         return torch.cat([self.no_entry(queries)[..., None].expand(-1, 1, 2), scores], dim=1)
+
+    def _score(
+        self,
+        entries: torch.Tensor,
+        queries: torch.Tensor,
+        indices: torch.Tensor,
+        buckets: Optional[torch.Tensor] = None,
+    ) -> torch.Tensor:
+        *entry_sides, entry_layout = entries.split(self._sizes, dim=1)
+        *query_sides, query_layout = queries.split(self._sizes, dim=1)
+        products = [embedding(indices, entry) @ query[..., None] for entry, query in zip(entry_sides, query_sides)]
+        scores = torch.cat(products, dim=-1) * self._sizes[0] ** -0.5
+        if self.layout is None:
+            return scores
+        return scores + self.layout(embedding(indices, entry_layout) + query_layout[:, None], buckets)
 
     def loss(self, scores: torch.Tensor, candidates: Candidates, gold: torch.Tensor) -> torch.Tensor:
         """The pick is trained on the nearest true entity, and the sharing score on the other true ones."""
@@ -90,8 +105,7 @@ class _LayoutScorer(torch.nn.Module):
             torch.nn.ReLU(), torch.nn.Linear(dim, dim), torch.nn.ReLU(), torch.nn.Linear(dim, 2)
         )
 
-    def forward(self, candidates: Candidates, pairs: torch.Tensor) -> torch.Tensor:
-        buckets = distance_buckets(torch.stack(_layout_features(candidates), dim=-1))
+    def forward(self, pairs: torch.Tensor, buckets: torch.Tensor) -> torch.Tensor:
         rows = buckets + torch.arange(_LAYOUT_FEATURES, device=buckets.device) * DISTANCE_BUCKETS
         embedded = torch.nn.functional.embedding_bag(rows.flatten(0, 1), self.embedding, mode="sum")
         return self.scorer(pairs + embedded.view_as(pairs))

@@ -42,7 +42,7 @@ class RelationLayer(torch.nn.Module, FromParams):
         property_heads: dict[str, Lazy[AttributeHead]],
         linker: Lazy[Linker],
         crf: Optional[Lazy[Crf]] = None,
-        max_candidates: int = 128,
+        max_candidates: int = 64,
     ) -> None:
         super().__init__()
         self.entity_type = entity_type
