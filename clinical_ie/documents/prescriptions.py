@@ -84,7 +84,8 @@ class Leaves:
         wanted = {index: gold[index] for index in properties if gold.get(index)}
         groups = self._fitting_groups(wanted, sentence)
         if groups is None:
-            groups, kept = [], {}
+            groups = []
+            kept: dict[int, frozenset[int]] = {}
             for index in sorted(wanted, key=lambda index: self._distance(index, wanted[index])):
                 if (larger := self._fitting_groups({**kept, index: wanted[index]}, sentence)) is not None:
                     groups, kept[index] = larger, wanted[index]

@@ -82,7 +82,9 @@ def families(tree: Tree) -> Iterator[tuple[Node, int, list[str]]]:
 
 def parse_brackets(text: str, origin: str = "") -> tuple[list[str], Tree]:
     """Reads the words and the tree of `[LABEL word [LABEL word ] ]`, in which spaces part all items."""
-    words, actions, depth = [], [], 0
+    words: list[str] = []
+    actions: list[str] = []
+    depth = 0
     for item in text.split():
         if item == "]":
             if not depth or actions[-1] not in (SHIFT, REDUCE):

@@ -9,10 +9,10 @@ from allennlp.data import TextFieldTensors, Vocabulary
 from allennlp.models import Model
 
 from clinical_ie.documents.prescriptions import in_opening_order, within
-from clinical_ie.documents.trees import Node, Tree
+from clinical_ie.documents.trees import Tree
 from clinical_ie.models.tree_model import Targets, TreeModel, Trees
 from clinical_ie.modules.batch import EncodedBatch
-from clinical_ie.modules.rnng.tagger import BilstmCrf, BioHead, with_tags
+from clinical_ie.modules.rnng.tagger import LEAF_LEVELS, BilstmCrf, BioHead, with_tags
 from clinical_ie.modules.text_encoder import TextEncoder
 
 
@@ -27,14 +27,13 @@ class SeqBilstmCrf(TreeModel):
         self, vocab: Vocabulary, leaf_encoder: Lazy[TextEncoder], group_encoder: Lazy[TextEncoder], **kwargs: Any
     ) -> None:
         super().__init__(vocab, **kwargs)
-        self.leaf_taggers: Any = torch.nn.ModuleList(
-            BilstmCrf(vocab, leaf_encoder.construct(vocab=vocab), [level]) for level in ("entities", "events")
-        )
+        leaf_taggers = [BilstmCrf(vocab, leaf_encoder.construct(vocab=vocab), [level]) for level in LEAF_LEVELS]
+        self.leaf_taggers: Any = torch.nn.ModuleList(leaf_taggers)
         self.group_taggers: Any = torch.nn.ModuleList(
             BilstmCrf(vocab, group_encoder.construct(vocab=vocab), [level])
             for level in ("drug_and_attributes", "prescription")
         )
-        self._add_status_head(self.leaf_taggers[0].text_encoder.state_dim)
+        self._add_status_head(leaf_taggers[0].text_encoder.state_dim)
 
     def _stages(
         self, tokens: TextFieldTensors, layout: torch.Tensor
@@ -57,7 +56,7 @@ class SeqBilstmCrf(TreeModel):
     def _parse(self, tokens: TextFieldTensors, layout: torch.Tensor, sentences: Trees) -> tuple[Trees, EncodedBatch]:
         """Unlike the RNNG's, these nodes may cross each other."""
         stages = list(self._stages(tokens, layout))
-        nodes: list[Node] = in_opening_order([node for head, *scored in stages for node in head.nodes(*scored)])
+        nodes = in_opening_order([node for head, logits, batch in stages for node in head.nodes(logits, batch)])
 
         def filled(sentence: Tree, offset: int) -> Tree:
             start, end = sentence.start + offset, sentence.end + offset

@@ -13,10 +13,8 @@ from clinical_ie.documents.words import stable_hash
 from clinical_ie.models.rnng import Rnng
 from clinical_ie.models.tree_model import Targets, Trees
 from clinical_ie.modules.batch import EncodedBatch
-from clinical_ie.modules.rnng.tagger import BilstmCrf, with_tags
+from clinical_ie.modules.rnng.tagger import LEAF_LEVELS, BilstmCrf, with_tags
 from clinical_ie.modules.text_encoder import TextEncoder
-
-_LEVELS = ["entities", "events"]
 
 
 @Model.register("seq_rnng")
@@ -33,7 +31,7 @@ class SeqRnng(Rnng):
         if folds < 2:
             raise ConfigurationError("seq_rnng needs at least 2 folds")
         self.taggers: Any = torch.nn.ModuleList(
-            BilstmCrf(vocab, tagger_encoder.construct(vocab=vocab), _LEVELS) for _ in range(folds)
+            BilstmCrf(vocab, tagger_encoder.construct(vocab=vocab), LEAF_LEVELS) for _ in range(folds)
         )
 
     def fold_of(self, document: TokenizedRecord) -> int:
@@ -44,7 +42,7 @@ class SeqRnng(Rnng):
         self, tokens: TextFieldTensors, layout: torch.Tensor, targets: Targets
     ) -> tuple[torch.Tensor, EncodedBatch]:
         folds = layout.new_tensor([self.fold_of(document) for document in targets.documents])
-        tags, losses = layout.new_zeros(*layout.shape[:2], len(_LEVELS)), []
+        tags, losses = layout.new_zeros(*layout.shape[:2], len(LEAF_LEVELS)), []
         for fold, tagger in enumerate(self.taggers):
             held_out, others = (folds == fold).nonzero()[:, 0], (folds != fold).nonzero()[:, 0]
             if len(held_out):

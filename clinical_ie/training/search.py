@@ -23,12 +23,13 @@ def search(config: Path, space_file: Path, folder: Path, trials: int) -> dict[st
     """
     try:
         import optuna
+        from optuna.storages.journal import JournalFileBackend
     except ImportError:
         raise InputError("searching needs Optuna: pip install 'clinical_ie[search]'") from None
 
     space = _read_space(space_file, config)
     folder.mkdir(parents=True, exist_ok=True)
-    journal = optuna.storages.journal.JournalFileBackend(str(folder / "trials.log"))
+    journal = JournalFileBackend(str(folder / "trials.log"))
     study = optuna.create_study(
         storage=optuna.storages.JournalStorage(journal), study_name="search", direction="maximize", load_if_exists=True
     )

@@ -23,6 +23,7 @@ LEVELS: dict[str, Callable[[str], bool]] = {
     "drug_and_attributes": lambda label: label in (DRUG_AND_ATTRIBUTES, CONTINUATION),
     "prescription": lambda label: label == PRESCRIPTION,
 }
+LEAF_LEVELS = ["entities", "events"]
 
 
 @Seq2SeqEncoder.register("word_and_locked_dropout")
