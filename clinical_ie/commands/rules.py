@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Optional
 
-from allennlp.commands.subcommand import Subcommand
-
 from clinical_ie.commands.base import Command
 from clinical_ie.corpora.paths import read_records, resolve
 from clinical_ie.dataset_readers.record_trees import RecordTrees
@@ -19,7 +17,7 @@ from clinical_ie.formats.brackets import read_trees
 from clinical_ie.formats.outputs import atomic_output
 
 
-@Subcommand.register("rules")
+@Command.register("rules")
 class RulesCommand(Command):
     """
     Induce the RNNG's transition rules from labelled data, or list the annotations that break them.

@@ -4,13 +4,11 @@ import argparse
 import json
 from pathlib import Path
 
-from allennlp.commands.subcommand import Subcommand
-
 from clinical_ie.commands.base import Command
 from clinical_ie.training.search import search
 
 
-@Subcommand.register("search")
+@Command.register("search")
 class SearchCommand(Command):
     """
     Search for the best settings of any config, with Optuna (the `search` extra).

@@ -17,13 +17,12 @@ from clinical_ie.documents.record import without_labels
 from clinical_ie.documents.rules import Rules
 from clinical_ie.documents.validation import validate
 from clinical_ie.metrics.tasks import tasks_for
+from tests.command_line import run
 from tests.rnng.notes import note
 from tests.training_runs import LABELLED, read_jsonl, small_config, train_small, write_jsonl
 
 BY_HEART = "epochs: 30, augmenters: [], dropout: 0, word_dropout: 0, unlabelled_share: 1, batch_tokens: 300, "
-BY_HEART += (
-    "inputs+: { words+: { embedder+: { word_dropout: 0, num_buckets: 2048 } } }, trainer+: { checkpointer: null }"
-)
+BY_HEART += "trainer+: { checkpointer: null }"
 TASKS = tasks_for(["medication"])
 RECORDS = read_jsonl(LABELLED)[1:]
 
@@ -78,6 +77,15 @@ def test_relation_only_keeps_the_given_mentions_and_finds_their_links(archive):
     found = predictor_of(archive, **{"model.relation_only": True}).predict_json(given)
     assert found["entities"][0]["label"] == "mine"
     assert TASKS["rx_relations"](found) == TASKS["rx_relations"](record)
+
+
+def test_the_commands_run_on_the_archive(archive, tmp_path):
+    data = write_jsonl(tmp_path / "notes.jsonl", RECORDS)
+    scores = json.loads(run("evaluate-prescriptions", archive, data, "--json").out)
+    rows = ["entities/dosage", "events", "relations/prescription", "given_mentions/relations/drug_and_attributes"]
+    assert [scores[row]["f1"] for row in rows] == [1, 1, 1, 1]
+    found = json.loads(run("extract", data, "--model", archive).out.splitlines()[0])
+    assert TASKS["rx_relations"](found) == TASKS["rx_relations"](RECORDS[0])
 
 
 def test_the_archive_holds_the_rules_and_no_word_of_the_text(archive):

@@ -1,26 +1,18 @@
 """Transition rules, their file and their command."""
 
-import argparse
 import json
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clinical_ie.commands.rules import RulesCommand
 from clinical_ie.documents.record import InputError
 from clinical_ie.documents.rules import Rules, observations
 from clinical_ie.documents.trees import parse_brackets
+from tests.command_line import run
 from tests.rnng.notes import note
 from tests.rnng.random_trees import trees
 from tests.training_runs import write_jsonl
-
-
-def rules_command(*arguments):
-    parser = argparse.ArgumentParser()
-    RulesCommand().add_subparser(parser.add_subparsers())
-    args = parser.parse_args(["rules", *map(str, arguments)])
-    args.func(args)
 
 
 @given(st.lists(trees, max_size=4))
@@ -66,18 +58,21 @@ def test_a_slip_in_editing_is_named(tmp_path, root, message):
         Rules.load(tmp_path / "rules.json")
 
 
-def test_the_command_lists_places_and_no_text(tmp_path, capsys):
+def test_the_command_lists_places_and_no_text(tmp_path):
     rules, usual = tmp_path / "rules.json", write_jsonl(tmp_path / "a.jsonl", [note("On {iron|A} {5 mg|dosage|A}")])
-    rules_command("induce", rules, usual)
-    rules_command("check", rules, usual)
+    assert run("rules", "induce", rules, usual).status == run("rules", "check", rules, usual).status == 0
     odd = {"id": "odd", **note("{Daily|frequency|A} then. On {iron|A} {5 mg|dosage|A} {2 mg|dosage|A}")}
-    with pytest.raises(SystemExit, match="1"):
-        rules_command("check", rules, write_jsonl(tmp_path / "b.jsonl", [odd]))
-    listed = capsys.readouterr().out
+    status, listed, _ = run("rules", "check", rules, write_jsonl(tmp_path / "b.jsonl", [odd]))
     assert "line 1: record 'odd': offsets 15-29: DRUG_AND_ATTRIBUTES has 2 dosage, and the limit is 1" in listed
-    assert "1 links fit no tree" in listed and "iron" not in listed
+    assert status == 1 and "1 links fit no tree" in listed and "iron" not in listed
 
     edited = rules.read_text()
-    with pytest.raises(SystemExit):
-        rules_command("induce", rules, tmp_path / "b.jsonl")
-    assert rules.read_text() == edited
+    assert run("rules", "induce", rules, tmp_path / "b.jsonl").status == 1 and rules.read_text() == edited
+
+
+def test_the_command_reads_brackets(tmp_path):
+    (tmp_path / "a").write_text("[A x ]")
+    (tmp_path / "b").write_text("[A x ]\n[A x y z ]")
+    run("rules", "induce", tmp_path / "rules", tmp_path / "a", "--brackets")
+    listed = run("rules", "check", tmp_path / "rules", tmp_path / "b", "--brackets").out
+    assert listed == f"{tmp_path / 'b'}, line 2: words 1-3: A has 3 tokens of its own, and the limit is 2\n"

@@ -12,6 +12,7 @@ from clinical_ie.metrics.prescription_tasks import mention_tasks, relation_tasks
 from clinical_ie.metrics.scoring import score
 from clinical_ie.training.plateau import ReduceOnPlateau
 from clinical_ie.training.search import search
+from tests.command_line import run
 from tests.rnng.notes import note
 from tests.training_runs import small_config
 
@@ -34,10 +35,10 @@ def test_a_search_sets_hidden_and_nested_settings_and_continues(tmp_path):
     pytest.importorskip("optuna")
     config, space = small_config("rnng.jsonnet", tmp_path, "inputs: { words: inputs.hashed(4) }"), tmp_path / "space"
     space.write_text(json.dumps({"lstm_size": {"low": 4, "high": 9}, "trainer.grad_norm": [0.5, 2.0]}))
-    search(config, space, tmp_path / "trials", 1)
+    assert run("search", config, space, "-s", tmp_path / "trials", "--trials", 1).status == 0
     best = search(config, space, tmp_path / "trials", 1)
     runs = [tmp_path / "trials" / f"trial_{number}" for number in range(2)]
-    scores = [json.loads((run / "metrics.json").read_text())["best_validation_mean_f1"] for run in runs]
+    scores = [json.loads((one / "metrics.json").read_text())["best_validation_mean_f1"] for one in runs]
     assert best["score"] == max(scores)
     used = json.loads((runs[scores.index(max(scores))] / "config.json").read_text())
     found = {"lstm_size": used["model"]["parser"]["network"]["size"], "trainer.grad_norm": used["trainer"]["grad_norm"]}
