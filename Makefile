@@ -17,7 +17,7 @@ $(VENV)/installed: setup.cfg
 demo: install
 	mkdir -p runs
 	$(BIN)/clinical-ie extract fixtures/visit.jsonl -o runs/demo.html
-	$(BIN)/clinical-ie extract fixtures/visit.jsonl --output-format summary-csv
+	$(BIN)/clinical-ie extract fixtures/visit.jsonl
 	@echo "Open runs/demo.html to see the visit with its mentions."
 
 # Rebuilds the model in the package. SOURCE may name a folder with the public files, in place of a download.

@@ -18,6 +18,7 @@ from clinical_ie.modules.batch import EncodedBatch, Spans, nearest_spans
 from clinical_ie.modules.crf import FORBIDDEN, BatchedCrf, Crf
 from clinical_ie.modules.gold_layer import GoldLayer
 from clinical_ie.modules.linker import Candidates, Linker
+from clinical_ie.modules.listed_values import link_listed_values
 from clinical_ie.modules.span_extractors import span_means
 from clinical_ie.modules.span_tagger import SpanTagger, tagged_spans
 
@@ -28,7 +29,7 @@ class RelationLayer(torch.nn.Module, FromParams):
     """
     `entity_heads` and `property_heads` are keyed by the attribute that they predict. A head is left out if the training
     data never has its attribute. A property weighs the `max_candidates` entities around it, however many turns away
-    they are: the limit keeps the cost linear in a document's length.
+    they are: the limit keeps the cost linear in a document's length. `values_in_order` turns on `link_listed_values`.
     """
 
     def __init__(
@@ -43,10 +44,12 @@ class RelationLayer(torch.nn.Module, FromParams):
         linker: Lazy[Linker],
         crf: Optional[Lazy[Crf]] = None,
         max_candidates: int = 64,
+        values_in_order: bool = False,
     ) -> None:
         super().__init__()
         self.entity_type = entity_type
         self._max_candidates = max_candidates
+        self._values_in_order = values_in_order
         self.tagger = SpanTagger(TAGS, state_dim, crf or Lazy(BatchedCrf))
         self.span_extractor = span_extractor.construct(input_dim=state_dim)
         dims = {"span_dim": self.span_extractor.get_output_dim(), "state_dim": state_dim}
@@ -103,7 +106,7 @@ class RelationLayer(torch.nn.Module, FromParams):
                 row, start = divmod(first, batch.width)
                 located = documents[row].mention(start, start + last - first)
                 getattr(layers[row], kind).append({**fields, **located, "confidence": probability})
-        self._link(layers, self._candidates(batch, spans, classes))
+        self._link(layers, documents, self._candidates(batch, spans, classes))
         return layers
 
     def link_given(self, batch: EncodedBatch, documents: list[TokenizedRecord], gold: GoldLayer) -> list[Layer]:
@@ -116,7 +119,7 @@ class RelationLayer(torch.nn.Module, FromParams):
             logits = self._classify(kind, spans[kind], batch)
             numbers = torch.arange(len(spans[kind]), device=gold.tags.device)
             classes[kind] = _choose(logits, {attribute: gold.classes(kind, attribute, numbers) for attribute in logits})
-        self._link(layers, self._candidates(batch, spans, classes))
+        self._link(layers, documents, self._candidates(batch, spans, classes))
         return layers
 
     def _pool(self, batch: EncodedBatch, bounds: dict[str, tuple[torch.Tensor, torch.Tensor]]) -> dict[str, Spans]:
@@ -147,7 +150,7 @@ class RelationLayer(torch.nn.Module, FromParams):
         indices, mask = nearest_spans(batch, properties.first, entities, self._max_candidates)
         return Candidates(batch, entities, properties, classes["entities"], classes["properties"], indices, mask)
 
-    def _link(self, layers: list[Layer], candidates: Optional[Candidates]) -> None:
+    def _link(self, layers: list[Layer], documents: list[TokenizedRecord], candidates: Optional[Candidates]) -> None:
         if candidates is None:
             return
         confidences = self.linker.decode(self.linker(candidates), candidates) * candidates.mask
@@ -158,6 +161,8 @@ class RelationLayer(torch.nn.Module, FromParams):
         for prop, entity, confidence in chosen:
             layer, number = properties[prop]
             layer.links[number, entities[entity]] = confidence
+        for layer, document in zip(layers, documents) if self._values_in_order else ():
+            link_listed_values(layer, document)
 
 
 def _bounds(tags: torch.Tensor) -> dict[str, tuple[torch.Tensor, torch.Tensor]]:

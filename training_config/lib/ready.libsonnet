@@ -3,5 +3,5 @@ local inputs = import 'inputs.libsonnet';
 
 (import 'rsat.libsonnet') + {
   inputs+: { words: inputs.hashed(buckets=24576) },
-  layer_changes+: { medication: { entity_heads+: { status+: { caution: { active: 0 } } } } },
+  layer_changes+: { medication+: { entity_heads+: { status+: { caution: { active: 0 } } } } },
 }

@@ -28,6 +28,7 @@ local inputs = import 'inputs.libsonnet';
       entity_heads+: { label: { evidence: [{ type: 'label_names' }, { type: 'other_mentions' }] } },
       linker+: { key: 'label' },
     },
+    medication: { values_in_order: true },
   },
   layers:: {
     [name]: $.layer + (if name in $.layer_changes then $.layer_changes[name] else {})

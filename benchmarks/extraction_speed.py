@@ -1,0 +1,119 @@
+"""
+Words per CPU second through each interface, start-up left out, and the peak memory of `extract`.
+
+Usage: python benchmarks/extraction_speed.py VISITS.jsonl [--model ARCHIVE] [--peer PYTHON TRAIN.jsonl] [--many N]
+PYTHON is that of medspacy_peer.py's environment. Run it with OMP_NUM_THREADS=1.
+"""
+
+import argparse
+import io
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import redirect_stderr
+from itertools import cycle, islice
+from pathlib import Path
+from unittest import mock
+
+import spacy
+from allennlp import commands
+from allennlp.commands import predict
+from allennlp.predictors import Predictor
+
+import clinical_ie
+from clinical_ie.commands import extract
+from clinical_ie.corpora.paths import read_records
+from clinical_ie.documents.record import turns_of, without_labels
+from clinical_ie.extraction.archives import load_checked, ready_model
+
+
+def count_words(records):
+    return sum(len(turn["text"].split()) for record in records for turn in turns_of(record))
+
+
+def as_text(record):
+    return record.get("text") or "\n".join(f"{turn['speaker']}: {turn['text']}" for turn in record["turns"])
+
+
+def write(path, records):
+    with open(path, "w") as file:
+        file.writelines(json.dumps(record) + "\n" for record in records)
+    return str(path)
+
+
+def command(*arguments):
+    with mock.patch.object(sys, "argv", ["clinical-ie", *arguments]), redirect_stderr(io.StringIO()):
+        _, args = commands.parse_args()
+    return lambda: args.func(args)
+
+
+def interfaces(model, scratch):
+    """Each maps records to a job to time. The commands get a model that is loaded already."""
+    extractor, predictor = clinical_ie.load(model), Predictor.from_archive(load_checked(model))
+    mock.patch.object(extract, "load", lambda *args, **kwargs: extractor).start()
+    mock.patch.object(predict, "_get_predictor", lambda args: predictor).start()
+    mock.patch.object(commands, "import_plugins", lambda: None).start()
+    nlp = spacy.blank("en")
+    nlp.add_pipe("clinical_ie", config={"models": [str(model)]})
+    source, output = scratch / "in.jsonl", str(scratch / "out.jsonl")
+    predict_flags = ["--silent", "--batch-size", "64", "--output-file", output]
+    return {
+        "extract": lambda records: command("extract", write(source, records), "--model", str(model), "-o", output),
+        "allennlp predict": lambda records: command("predict", str(model), write(source, records), *predict_flags),
+        "Python": lambda records: lambda: list(extractor.pipe(records)),
+        "spaCy": lambda records: lambda: list(nlp.pipe(map(as_text, records))),
+    }
+
+
+def cpu_seconds(job, repeats):
+    times = []
+    for _ in range(repeats):
+        started = time.process_time()
+        with redirect_stderr(io.StringIO()):
+            job()
+        times.append(time.process_time() - started)
+    return min(times)
+
+
+def scale(model, visits, count, scratch):
+    """`extract` in a process of its own, start-up included."""
+    records = list(islice(cycle(visits), count))
+    arguments = ["extract", write(scratch / "many.jsonl", records), "--model", model, "-o", scratch / "out.jsonl"]
+    _, status, usage = os.wait4(subprocess.Popen([sys.executable, "-m", "clinical_ie", *arguments]).pid, 0)
+    assert status == 0
+    speed = count_words(records) / (usage.ru_utime + usage.ru_stime)
+    print(f"extract, {count:,} visits: {speed:,.0f} words per CPU second, peak {usage.ru_maxrss / 1024:,.0f} MB")
+
+
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("visits")
+    parser.add_argument("--model", type=Path)
+    parser.add_argument("--peer", nargs=2, metavar=("PYTHON", "TRAIN"))
+    parser.add_argument("--many", type=int, help="also extracts from this many visits, and from a tenth of them")
+    args = parser.parse_args()
+    model = args.model or ready_model()
+    visits = [without_labels(record) for _, record in read_records(args.visits)]
+    sentence = [{"id": "s", "text": "Start metformin 500 mg twice a day."}]
+    visit = [min(visits, key=lambda record: abs(count_words([record]) - 1500))]
+    with tempfile.TemporaryDirectory() as folder:
+        scratch, speeds = Path(folder), {}
+        for name, job in interfaces(model, scratch).items():
+            short, one = (1000 * cpu_seconds(job(records), 3) for records in (sentence, visit))
+            speeds[name] = count_words(visits) / cpu_seconds(job(visits), 1)
+            print(f"| {name} | {short:.0f} ms | {one:.0f} ms | {speeds[name]:,.0f} |")
+        if args.peer:
+            files = [args.peer[1], write(scratch / "in.jsonl", visits), scratch / "peer.jsonl"]
+            peer = float(subprocess.check_output([args.peer[0], Path(__file__).with_name("medspacy_peer.py"), *files]))
+            print(
+                f"medspaCy: {peer:,.0f} words per CPU second; extract is {speeds['extract'] / peer:.1f} times as fast"
+            )
+        for count in (args.many // 10, args.many) if args.many else ():
+            scale(model, visits, count, scratch)
+
+
+if __name__ == "__main__":
+    main()
