@@ -3,10 +3,12 @@
 import argparse
 import inspect
 import logging
+import signal
 import sys
 from collections.abc import Callable
 
 from allennlp.commands.subcommand import Subcommand
+from allennlp.common.util import SigTermReceived
 
 from clinical_ie.documents.record import InputError
 
@@ -44,5 +46,8 @@ class Command(Subcommand):
         except (InputError, OSError) as error:
             print(f"error: {error}", file=sys.stderr)
             sys.exit(1)
+        except (KeyboardInterrupt, SigTermReceived) as stop:
+            print("interrupted", file=sys.stderr)
+            sys.exit(128 + (signal.SIGINT if isinstance(stop, KeyboardInterrupt) else signal.SIGTERM))
         finally:
             allennlp_log.setLevel(level)

@@ -8,6 +8,7 @@ from clinical_ie.documents.record import FORMAT_VERSION, InputError, Record, des
 MAX_TEXT_CHARACTERS = 2_000_000
 MAX_SOURCE_CHARACTERS = 16_000_000
 MAX_DEPTH = 32
+TOO_LONG = f"its text is longer than the limit of {MAX_TEXT_CHARACTERS:,} characters; split it"
 TOO_LARGE = f"the record takes more than the limit of {MAX_SOURCE_CHARACTERS:,} characters in its file"
 TOO_DEEP = f"the record is nested more deeply than the limit of {MAX_DEPTH} levels"
 
@@ -50,7 +51,7 @@ def _check_text(record: Any) -> None:
 def _check_limits(record: Record) -> None:
     turns = turns_of(record)
     if sum(len(turn["text"]) for turn in turns) + len(turns) - 1 > MAX_TEXT_CHARACTERS:
-        raise InputError(f"its text is longer than the limit of {MAX_TEXT_CHARACTERS:,} characters; split it")
+        raise InputError(TOO_LONG)
     level: list[Any] = [record]
     for _ in range(MAX_DEPTH):
         values = [value for parent in level for value in (parent.values() if isinstance(parent, dict) else parent)]

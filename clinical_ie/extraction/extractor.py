@@ -5,6 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Optional, Union
 
+from allennlp.common.util import SigTermReceived
 from allennlp.predictors import Predictor
 
 from clinical_ie.corpora.paths import resolve
@@ -84,6 +85,8 @@ class Extractor:
         try:
             by_model = [predictor.predict_batch_json(records) for predictor in self._predictors]
             return [(record, self._finished(results)) for record, results in zip(records, zip(*by_model))]
+        except SigTermReceived:
+            raise
         except Exception as error:
             if len(chunk) == 1:
                 if on_error is stop and not isinstance(error, InputError):

@@ -15,6 +15,12 @@ from clinical_ie.documents.record import InputError, Record
 Item = tuple[str, Any]
 
 
+def beside(path: Path, extension: str) -> Path:
+    """The file of the same name with this extension, which may be in capitals."""
+    capitals = path.with_suffix(extension.upper())
+    return capitals if capitals.exists() else path.with_suffix(extension)
+
+
 @dataclass
 class ReadOptions:
     """What a file cannot say for itself. `columns` maps a role, such as `text`, to a table's column."""

@@ -3,13 +3,14 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
+from operator import index
 from pathlib import Path
 from typing import Optional
 from urllib.parse import unquote
 
 from clinical_ie.documents.record import InputError, Mention, Record, mention_at, place, with_labels
 from clinical_ie.formats import standoff
-from clinical_ie.formats.base import InputFormat, Item, ReadOptions
+from clinical_ie.formats.base import InputFormat, Item, ReadOptions, beside
 from clinical_ie.formats.brat_mapping import PRESETS, EntityRule, load_mapping
 from clinical_ie.formats.decoding import read_text
 from clinical_ie.formats.jsonl import parse_line
@@ -41,10 +42,10 @@ class BratInput(InputFormat):
         return name
 
     def read(self, path: Path, name: str) -> Iterator[Item]:
-        path = path.with_suffix(".ann") if path.suffix.lower() != ".ann" else path
+        path = beside(path, ".ann")
         spans, relations = standoff.parse(read_text(path, self.options.encoding), str(path))
-        text = _aligned(read_text(path.with_suffix(".txt"), self.options.encoding), spans)
-        document = _Document(text, name, path.with_suffix(".meta"))
+        text = _aligned(read_text(beside(path, ".txt"), self.options.encoding), spans)
+        document = _Document(text, name, beside(path, ".meta"))
         rules = self._rules
         if rules is None and path.with_name(MAPPING_FILE).exists():
             rules = load_mapping(str(path.with_name(MAPPING_FILE)))
@@ -164,8 +165,10 @@ class _Document:
             elif meta["length"] != len(text):
                 raise InputError(f"{meta_path}: the .txt file has changed since it was written, so its turns are lost")
             else:
-                self._starts, self._ends = ([turn["text"][side] for turn in self.record["turns"]] for side in (0, 1))
-                pieces = (text[start + 0 : end + 0] for start, end in zip(self._starts, self._ends))
+                self._starts, self._ends = (
+                    [index(turn["text"][side]) for turn in self.record["turns"]] for side in (0, 1)
+                )
+                pieces = (text[start:end] for start, end in zip(self._starts, self._ends))
                 self.record["turns"] = [{**turn, "text": piece} for turn, piece in zip(self.record["turns"], pieces)]
         except (IndexError, KeyError, TypeError):
             raise InputError(f"{meta_path}: the file is damaged") from None

@@ -1,8 +1,11 @@
 """Opens text files. UTF-8, UTF-16 and UTF-32 tell themselves apart; any other encoding must be named."""
 
+import codecs
 import json
 import re
+from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Optional, TextIO
@@ -17,10 +20,15 @@ _ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 
 
 def open_text(path: Path, encoding: Optional[str] = None, errors: str = "strict") -> TextIO:
-    """Keeps line ends as they are."""
+    """Keeps line ends. `encoding` is only for a file that is not Unicode, since a folder may hold both kinds."""
     with open(path, "rb") as file:
-        start = file.read(4)
-    return open(path, encoding=encoding or json.detect_encoding(start), errors=errors, newline="")
+        unicode = json.detect_encoding(file.read(4))
+        file.seek(0)
+        with suppress(UnicodeError):
+            if encoding:
+                deque(codecs.iterdecode(iter(partial(file.read, 1 << 20), b""), unicode), maxlen=0)
+            encoding = unicode
+    return open(path, encoding=encoding, errors=errors, newline="")
 
 
 def read_text(path: Path, encoding: Optional[str] = None) -> str:
@@ -29,7 +37,7 @@ def read_text(path: Path, encoding: Optional[str] = None) -> str:
         text = file.read(MAX_SOURCE_CHARACTERS + 1)
     if fault := fault_of(text):
         raise InputError(f"{path}: {fault}")
-    return text.removeprefix("\ufeff") if encoding else text
+    return text
 
 
 def read_lines(path: Path, encoding: Optional[str] = None) -> Iterator[str]:

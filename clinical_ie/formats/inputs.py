@@ -14,7 +14,8 @@ from typing import Any, Optional
 
 from clinical_ie.documents.record import InputError, Record, without_labels
 from clinical_ie.documents.validation import validate
-from clinical_ie.formats.base import InputFormat, Item, ReadOptions
+from clinical_ie.formats.base import InputFormat, Item, ReadOptions, beside
+from clinical_ie.formats.brat import MAPPING_FILE
 from clinical_ie.formats.decoding import UNDECODABLE, open_text
 
 logger = logging.getLogger(__name__)
@@ -23,7 +24,6 @@ ErrorHandler = Callable[[InputError], None]
 
 # What brat keeps beside its documents.
 _COMPANIONS = (".conf", ".meta")
-_BESIDE_BRAT = (".txt", ".meta")
 STANDARD_STREAM = "-"
 
 
@@ -118,7 +118,8 @@ class Inputs:
     def files(self) -> list[Path]:
         """Every file that may be read."""
         paths = [path for source in self._sources.values() for path in source.paths]
-        return paths + [path.with_suffix(ending) for path in paths if path.suffix == ".ann" for ending in _BESIDE_BRAT]
+        annotations = [path for path in paths if path.suffix.lower() == ".ann"]
+        return paths + [beside(path, extension) for path in annotations for extension in (".txt", ".meta")]
 
     def records(self, on_error: ErrorHandler = stop, ignore_labels: bool = False) -> Iterator[tuple[str, Record]]:
         """Yields each valid record with its origin, and hands errors to `on_error`. A missing id becomes `FILE:N`."""
@@ -138,7 +139,7 @@ class Inputs:
             logger.warning("left out: %d %s", count, cause)
 
     def _format_of(self, path: Path) -> Optional[InputFormat]:
-        if path.suffix.lower() == ".txt" and path.with_suffix(".ann").exists():
+        if path.suffix.lower() == ".txt" and beside(path, ".ann").exists():
             return self._formats["brat"]
         return self._by_extension.get(path.suffix.lower())
 
@@ -164,7 +165,7 @@ class Inputs:
 
 
 def _is_companion(path: Path) -> bool:
-    return path.suffix in _COMPANIONS or path.name == "label_mapping.json"
+    return path.suffix in _COMPANIONS or path.name == MAPPING_FILE
 
 
 def _files_below(folder: Path) -> Iterator[Path]:

@@ -16,7 +16,7 @@ def parse_line(line: str, origin: str) -> Any:
     if len(line) > MAX_SOURCE_CHARACTERS:
         raise InputError(f"{origin}: {TOO_LARGE}")
     try:
-        return json.loads(line.lstrip("\ufeff"), parse_constant=lambda _: None)
+        return json.loads(line.lstrip("\ufeff"), parse_constant=lambda _: None, object_hook=_with_whole_offsets)
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}" if "\n" in line.strip() else f"column {error.pos + 1}"
         raise InputError(f"{origin}: not one JSON value ({error.msg}: {where})") from None
@@ -24,6 +24,15 @@ def parse_line(line: str, origin: str) -> Any:
         raise InputError(f"{origin}: {TOO_DEEP}") from None
     except ValueError:
         raise InputError(f"{origin}: a number is too long") from None
+
+
+def _with_whole_offsets(value: dict) -> dict:
+    """pandas writes an offset as `20.0` if its column has a gap."""
+    if "type" in value:
+        for key in ("turn", "start", "end"):
+            if type(value.get(key)) is float and value[key].is_integer():
+                value[key] = int(value[key])
+    return value
 
 
 def format_line(record: Record) -> str:
@@ -40,6 +49,8 @@ class JsonlInput(InputFormat):
             try:
                 if fault := fault_of(line):
                     raise InputError(f"{origin}: {fault}")
+                if number == 1 and line.strip() in ("[", "{"):
+                    raise InputError(f"{origin}: not one JSON value; JSON over several lines needs --input-format json")
                 if line.strip():
                     yield origin, parse_line(line, origin)
             except InputError as error:

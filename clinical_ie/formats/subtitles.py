@@ -31,7 +31,8 @@ class SubtitleInput(InputFormat):
         cues = _cues(read_text(path, self.options.encoding), path)
         labels = label_counts("\n".join(_plain(text) for _, _, text in cues))
         # Meeting software names the speaker of every cue, whatever the name looks like.
-        speakers = set(labels) if all(label_counts(_plain(text)) for _, _, text in cues) else speakers_among(labels)
+        all_named = len(cues) > 1 and all(label_counts(_plain(text)) for _, _, text in cues)
+        speakers = set(labels) if all_named else speakers_among(labels)
         turns: list[Turn] = []
         speaker: Optional[str] = None
         for start, end, text in cues:

@@ -1,13 +1,17 @@
 """From a table's rows to records: a document a row, or, with a speaker column, a turn a row."""
 
 import re
-from collections import Counter, defaultdict
+import unicodedata
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import timedelta
 from decimal import Decimal
 from typing import Any, Optional, Union
 
 from clinical_ie.documents.record import InputError, Record
+from clinical_ie.documents.validation import MAX_TEXT_CHARACTERS, TOO_LONG
+from clinical_ie.documents.words import normal_form
 from clinical_ie.formats.base import Item
 from clinical_ie.formats.text import record_of
 from clinical_ie.formats.turns import CLOCK, seconds, speaker_name
@@ -25,10 +29,17 @@ ROLES = {
     "end_time": ("endtime", "end"),
 }
 _CARRIED = ("id", "patient", "encounter", "date")
-_TIME = re.compile(rf"{CLOCK}|\d{{1,12}}(?:[.,]\d{{1,20}})?")
+_TIME = re.compile(rf"{CLOCK}|\d{{1,12}}(?:[.,]\d{{1,20}})?(?:[eE][-+]?\d\d?)?")
+_TIME_OF_DAY = re.compile(r"[T ]\d\d?:\d\d.*")
 
 # A row's origin, and its cells by role or its fault.
 Row = tuple[str, Union[dict[str, Any], InputError]]
+
+
+@dataclass(slots=True)
+class _Size:
+    rows: int = 0
+    characters: int = 0
 
 
 def candidates(header: Sequence[Any], named: Mapping[str, str]) -> dict[str, list[int]]:
@@ -76,30 +87,29 @@ def records_of(rows: Callable[[], Iterable[Row]], roles: Iterable[str], name: st
 
 
 def _conversations(rows: Callable[[], Iterable[Row]], name: str, id_is_named: bool) -> Iterator[Item]:
-    """A first pass counts each conversation's rows, so that they may lie anywhere and each is held only until whole."""
-    sizes: Counter[tuple] = Counter()
-    roles: list[str] = []
-    for _, cells in _cleaned(rows()):
-        if not isinstance(cells, InputError):
-            roles = [role for role in _CARRIED if role in cells]
-            sizes[_conversation(cells, roles)] += 1
-    if "id" in roles and not id_is_named and len({key[0] for key in sizes}) == sizes.total() > 1:
+    """A first pass sizes each conversation, so that its rows may lie anywhere, and are held only until it is whole."""
+    roles, sizes = _sizes(rows, _CARRIED)
+    if "id" in roles and not id_is_named and len(sizes) > 1 and all(size.rows == 1 for size in sizes.values()):
         if "encounter" not in roles:
             raise InputError(f"{name}: no two turns share an id; name the conversation's column with --id-column")
-        roles.remove("id")  # It numbers the rows.
-        by_row, sizes = sizes, Counter()
-        sizes.update(key[1:] for key in by_row)
+        roles, sizes = _sizes(rows, _CARRIED[1:])  # The id numbers the rows.
 
     pending: dict[tuple, list[tuple[str, dict[str, Any]]]] = defaultdict(list)
-    for origin, cells in _cleaned(rows()):
+    for origin, cells in _spoken(rows()):
         if isinstance(cells, InputError):
             yield origin, cells
             continue
         key = _conversation(cells, roles)
-        pending[key].append((origin, cells))
         # A row that names no conversation is not guessed into one.
-        nameless = {"id", "encounter"}.intersection(roles) and cells.get("id") is cells.get("encounter") is None
-        if nameless or len(pending[key]) >= sizes[key]:
+        names = [cells[role] for role in roles if role in ("id", "encounter")]
+        is_alone = bool(names) and all(value is None for value in names)
+        if not is_alone and sizes[key].characters > MAX_TEXT_CHARACTERS:
+            if sizes[key].rows:
+                yield origin, InputError(f"{origin}: the conversation that starts here: {TOO_LONG}")
+            sizes[key].rows = 0
+            continue
+        pending[key].append((origin, cells))
+        if is_alone or len(pending[key]) >= sizes[key].rows:
             group = pending.pop(key)
             fields = {"id": None if roles else name, "turns": _turns([cells for _, cells in group])}
             yield group[0][0], {**fields, **_carried({role: group[0][1][role] for role in roles})}
@@ -107,10 +117,30 @@ def _conversations(rows: Callable[[], Iterable[Row]], name: str, id_is_named: bo
         raise InputError(f"{name}: the table changed while it was read")
 
 
+def _sizes(rows: Callable[[], Iterable[Row]], wanted: Sequence[str]) -> tuple[list[str], dict[tuple, _Size]]:
+    """Those of the wanted roles that the table has, and the size of each conversation that they tell apart."""
+    roles: list[str] = []
+    sizes: dict[tuple, _Size] = defaultdict(_Size)
+    for _, cells in _spoken(rows()):
+        if not isinstance(cells, InputError):
+            roles = [role for role in wanted if role in cells]
+            size = sizes[_conversation(cells, roles)]
+            size.rows += 1
+            size.characters += len(cells["text"])
+    return roles, sizes
+
+
+def _spoken(rows: Iterable[Row]) -> Iterator[Row]:
+    """A row without words is no turn: it may be a total, or a line of units."""
+    return (row for row in _cleaned(rows) if isinstance(row[1], InputError) or row[1]["text"].strip())
+
+
 def _conversation(cells: dict[str, Any], roles: list[str]) -> tuple:
     """Two patients never share one. The date counts only where nothing else tells visits apart."""
-    dated = "id" not in cells and "encounter" not in cells
-    return tuple(str(cells[role])[:10] if role == "date" else cells[role] for role in roles if role != "date" or dated)
+    key = tuple(cells[role] for role in roles if role != "date")
+    if "date" not in roles or "id" in roles or "encounter" in roles:
+        return key
+    return *key, _TIME_OF_DAY.sub("", str(cells["date"]))
 
 
 def _turns(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -124,7 +154,6 @@ def _turns(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
             **{role: _time(cells.get(role)) for role in ("start_time", "end_time")},
         }
         for cells in rows
-        if cells["text"].strip()
     ]
     return [{key: value for key, value in turn.items() if value is not None} for turn in turns]
 
@@ -160,8 +189,8 @@ def _plain(cell: Any) -> Optional[Union[str, int, float]]:
         return cell.total_seconds()
     if isinstance(cell, (int, float)):
         return int(cell) if isinstance(cell, int) or cell.is_integer() else cell
-    return (cell.isoformat() if hasattr(cell, "isoformat") else str(cell)).strip() or None
+    return unicodedata.normalize("NFC", cell.isoformat() if hasattr(cell, "isoformat") else str(cell)).strip() or None
 
 
 def _key(name: Any) -> str:
-    return re.sub(r"[\W_]+", "", str(name).casefold())
+    return re.sub(r"[\W_]+", "", normal_form(str(name)[:200]))

@@ -13,10 +13,13 @@ from clinical_ie.formats.base import InputFormat, Item
 from clinical_ie.formats.decoding import read_text
 from clinical_ie.formats.turns import CLOCK, is_speaker, seconds, speaker_name, turn
 
+# Such a text goes to validation unparsed, to be refused.
+_HOPELESS_LENGTH = 2 * MAX_TEXT_CHARACTERS
 _SPACE = r"[^\S\r\n]{0,40}"
 _NAME = r"[^\W\d_][\w'’.()-]{0,30}(?: [\w'’.()-]{1,30}){0,3}"
 _LABEL = re.compile(
-    rf"(?:\A|(?<=[\r\n\u2028]))\ufeff?{_SPACE}(?:[\"“>•-]{_SPACE})?(?:[\[(]?(?P<before>{CLOCK})[\])]?[ \t-]{{1,4}})?\*{{0,2}}"
+    rf"(?:\A\ufeff?|(?<=[\r\n\u2028])){_SPACE}(?:[\"“>•-]{_SPACE})?"
+    rf"(?:[\[(]?(?P<before>{CLOCK})[\])]?[ \t-]{{1,4}})?\*{{0,2}}"
     rf"(?:\[ ?(?P<bracketed>{_NAME}) ?\]:?"
     rf"|(?P<name>{_NAME}?)\*{{0,2}}(?: ?[\[(](?P<after>{CLOCK})[\])])?{_SPACE}(?P<mark>[:：;](?!\d\d)))(?:\*\*)?"
 )
@@ -64,7 +67,7 @@ def conversation_in(text: str) -> Optional[list[Utterance]]:
     conversation someone other than a relative speaks, and either most lines are spoken, or the speakers take turns
     and outnumber the headings.
     """
-    labels = label_counts(text) if len(text) <= 2 * MAX_TEXT_CHARACTERS else Counter()
+    labels = label_counts(text) if len(text) <= _HOPELESS_LENGTH else Counter()
     certain = Counter({label: count for label, count in labels.items() if is_speaker(label)})
     if all(role_of(label) == "other" for label in certain):
         return None
@@ -113,6 +116,8 @@ class TranscriptInput(TextInput):
     """Always a conversation, in which any name before a colon is a speaker."""
 
     def _record(self, text: str, path: Path) -> Record:
+        if len(text) > _HOPELESS_LENGTH:
+            return {"text": text}
         found = utterances(text, lambda label: is_speaker(label) or " " not in label or label.istitle())
         if not any(utterance.speaker for utterance in found):
             raise InputError(f"{path}: no line starts with a speaker, such as `Doctor:` or `[doctor]`")

@@ -11,7 +11,8 @@ Turn = dict[str, Any]
 CLOCK = r"\d{1,3}(?::\d\d){1,2}(?:[.,]\d{1,6})?"
 
 _NUMBERED = re.compile(r"(?i:speaker|spk|locuteur)[ _-]?(?:\d+|[A-Z])")
-_TITLED = re.compile(r"(?:(?i:dre?|mrs?|ms|mme)(?:\. ?| )|(?i:doctor|docteur|nurse) (?=[A-Z]))[\w'’. -]+")
+# In capitals and without a stop, `MS Contin` and `MR Brain` are no people.
+_TITLED = re.compile(r"(?:(?i:dre?|mrs?|ms)\. ?|(?:Dre?|DR|Mrs?|Ms|Mme|(?i:doctor|docteur|nurse)) (?=[A-Z]))[\w'’. -]+")
 _ROLE = re.compile(r"(\w+)(?: \d+)?\.?|.*\((\w+)\)|(?i:(family) member|(patient)['’]s \w+)")
 _FINISHED = re.compile(r"[.?!…][\"'”»)]?$")
 

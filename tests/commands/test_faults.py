@@ -13,6 +13,7 @@ import tracemalloc
 
 import pytest
 import torch
+from allennlp.common.util import SigTermReceived
 
 from clinical_ie.documents.record import InputError
 from clinical_ie.documents.validation import MAX_SOURCE_CHARACTERS, MAX_TEXT_CHARACTERS
@@ -42,6 +43,8 @@ def seen(monkeypatch):
         texts = [record.get("text") for record in records]
         if "fail" in texts:
             raise RuntimeError("zebrafinch")
+        if "terminate" in texts:
+            raise SigTermReceived
         if "kill" in texts and os.getpid() != parent:
             os.kill(os.getpid(), signal.SIGKILL)
         ids.extend(record["id"] for record in records)
@@ -100,6 +103,12 @@ def test_a_killed_run_harms_nothing_and_resumes(extract, seen, tmp_path):
     assert read_jsonl(tmp_path / "out.jsonl")[:7] == list(map(json.loads, complete.splitlines()))[:7]
     assert len(read_jsonl(tmp_path / "out.jsonl")) == 10
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in.jsonl", "out.jsonl"]
+
+
+def test_a_request_to_stop_is_not_taken_for_a_bad_record(extract, seen, tmp_path):
+    write_jsonl(tmp_path / "in.jsonl", [*NOTES[:4], {"id": "last", "text": "terminate"}])
+    assert extract()[::2] == (143, "interrupted\n")
+    assert sorted(path.name for path in tmp_path.iterdir()) == [".out.jsonl.resume", "in.jsonl"]
 
 
 @pytest.mark.parametrize("edited, flags, first", [(2, [], "n2"), (11, ["--min-confidence", "0.5"], "n0")])
@@ -190,6 +199,7 @@ def test_records_past_the_limits_are_refused_in_little_memory(tmp_path):
     assert [record["id"] for record in records] == ["in:5"]
 
 
+@pytest.mark.slow
 def test_large_records_below_the_limits_work(extract, tmp_path):
     visit = read_jsonl(LABELLED)[0]
     repeats = 100_000 // sum(len(turn["text"].split()) for turn in visit["turns"]) + 1

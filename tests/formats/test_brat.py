@@ -71,7 +71,7 @@ def test_a_projects_own_names_need_a_mapping_and_may_keep_it_beside_the_files(tm
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_offsets_survive_a_change_of_line_ends_and_encoding(tmp_path, encoding):
     for path in BRAT.iterdir():
-        saved(tmp_path, path.name, path.read_text().replace("\n", "\r\n"), encoding)
+        saved(tmp_path, path.name.upper(), path.read_text().replace("\n", "\r\n"), encoding)
     assert outline(*read(tmp_path, mapping="maccrobat")) == CASE
 
 

@@ -69,6 +69,18 @@ def test_an_id_that_numbers_the_rows_does_not_split_a_visit(tmp_path):
         read(saved(tmp_path, "t.csv", "id,speaker,text\n1,D,Pain?\n2,P,No.\n"))
 
 
+def test_totals_accents_and_times_of_day_do_not_split_a_visit(tmp_path):
+    rows = "patient,date,speaker,start,text\né,1/2/24 9:58,P,1.0E+01,b\ne\u0301,1/2/24 10:01,D,2,a\nTotal,,,12,\n"
+    [record] = read(saved(tmp_path, "t.csv", rows))
+    assert [(turn["text"], turn["start_time"]) for turn in record["turns"]] == [("a", 2), ("b", 10)]
+
+
+def test_a_conversation_past_the_limit_is_one_error(tmp_path):
+    rows = "id,speaker,text\n" + f"1,D,{'a' * 100_000}\n" * 21 + "2,P,b\n"
+    records, errors = read_with_errors(saved(tmp_path, "t.csv", rows))
+    assert [record["id"] for record in records] == ["2"] and len(errors) == 1 and "line 2: " in errors[0]
+
+
 def test_a_bad_row_costs_that_row(tmp_path):
     content = 'id,text\n1,a\n2,aspirin, 75 mg\n3\n4,"b" c\n5,café\n6,"x\ny"\n7,"open\n8,z\n'
     records, errors = read_with_errors(saved(tmp_path, "a.csv", content, "cp1252"))

@@ -54,6 +54,7 @@ def test_ways_to_mark_a_speaker(text):
     [
         "S: cough\nO: clear\nA: viral\nP: rest",
         "Patient: Ann Roe\nDoctor: Lee\n\nCough for a week.\nNo fever.\nPlan: rest",
+        "MS Contin: 30 mg twice a day",
         "Mother: diabetes\nFather: gout",
         "Patient: Ann\nDrug: aspirin\nDose: 75 mg\nDrug: ramipril\nDose: 5 mg",
         "  Vitamin D: 1000 IU 😀\r\nFamily history: none",
@@ -62,6 +63,17 @@ def test_ways_to_mark_a_speaker(text):
 )
 def test_a_note_stays_a_note_and_unchanged(text):
     assert record_of(text) == {"text": text}
+
+
+def test_a_named_encoding_leaves_unicode_files_alone(tmp_path):
+    for encoding in ("cp1252", "utf-8", "utf-16"):
+        saved(tmp_path, f"{encoding}.txt", "50 µg", encoding)
+    assert [record["text"] for record in read(tmp_path, encoding="cp1252")] == ["50 µg"] * 3
+
+
+def test_offsets_that_pandas_wrote_as_floats(tmp_path):
+    line = '{"text": "ab", "entities": [{"type": "x", "start": 0.0, "end": 1.0, "text": "a"}]}'
+    assert repr(read(saved(tmp_path, "a.jsonl", line))[0]["entities"][0]["end"]) == "1"
 
 
 def test_a_title_a_name_and_an_aside_are_kept():
