@@ -1,4 +1,3 @@
-import argparse
 import shutil
 
 import numpy as np
@@ -8,20 +7,19 @@ from allennlp.data import Token, Vocabulary
 from allennlp.models import load_archive
 from allennlp.predictors import Predictor
 
-from clinical_ie.commands.build_graph import BuildGraph
 from clinical_ie.documents.record import InputError
 from clinical_ie.features.graph_building import build_graph
 from clinical_ie.features.knowledge_graph import KnowledgeGraph, NodeEmbedder, NodeIndexer, NodeTypesEmbedder
 from clinical_ie.features.terminology import Concept, Terminology
+from tests.command_line import run
 from tests.knowledge.sources import all_knowledge, write_graph, write_terms
 from tests.training_runs import LABELLED, read_jsonl, train_small
 
 
 def build(folder, *options):
-    parser = argparse.ArgumentParser()
-    BuildGraph().add_subparser(parser.add_subparsers())
-    args = parser.parse_args(["build-graph", str(write_terms(folder)), "-o", str(folder / "out"), *map(str, options)])
-    BuildGraph().run(args)
+    result = run("build-graph", write_terms(folder), "-o", folder / "out", *options)
+    if result.status:
+        raise InputError(result.err)
     graph = KnowledgeGraph.load(folder / "out")
     return {concept.name: (concept, vector) for concept, vector in zip(graph.terminology.concepts, graph.vectors)}
 

@@ -8,19 +8,21 @@ import pytest
 from allennlp.commands.train import train_model
 from allennlp.common import Params
 from allennlp.data import Token, Vocabulary
-from transformers import BertConfig, BertModel, BertTokenizerFast
 
 from clinical_ie.documents.editing import replace_spans
 from clinical_ie.documents.record import place
 from clinical_ie.documents.words import stable_hash, stem_hash
 from clinical_ie.features.hashed import HashedIndexer
-from tests.training_runs import LABELLED, ROOT, read_jsonl, small_config, train_small, write_jsonl
+from tests.knowledge.sources import write_graph, write_tagger
+from tests.training_runs import LABELLED, ROOT, read_jsonl, small_config, train_small, write_bert, write_jsonl
 
 MARKER = "Qzorvblatt"
 _CONFIGS = ROOT / "training_config"
 SHIPPED = [
     pytest.param(name, marks=() if name in ("rsat.jsonnet", "rnng.jsonnet") else pytest.mark.slow)
     for name in sorted(str(path.relative_to(_CONFIGS)) for path in _CONFIGS.rglob("*.jsonnet"))
+    # It needs allennlp-models, which opens connections when it is imported.
+    if name != "language_model.jsonnet"
 ]
 
 
@@ -46,7 +48,7 @@ def traces(content):
 
 def traces_in_folder(folder):
     """By the name of each file, or member of an archive, that has any."""
-    contents = {path.name: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    contents = {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
     for path in folder.rglob("*.tar.gz"):
         with tarfile.open(path) as archive:
             contents |= {f"{path.name}/{m.name}": archive.extractfile(m).read() for m in archive if m.isfile()}
@@ -56,34 +58,31 @@ def traces_in_folder(folder):
 def write_config(config, sources, settings=""):
     """Writes the small config, and all that it reads, into the new folder `sources`."""
     sources.mkdir()
-    data = write_jsonl(sources / "data.jsonl", marked_records())
-    needs = "epochs: 2"
-    if _uses_transformer(config):
-        needs += f", transformer: '{_write_transformer(sources)}', transformer_dim: 8"
-    if "pretrained::" in (_CONFIGS / config).read_text():
-        weights = train_small("pretrain_next_turn.jsonnet", sources, data=data).with_name("best.th")
-        needs += f", pretrained: '{weights}'"
-    if config == "rnng_top.jsonnet":
+    data, needs = write_jsonl(sources / "data.jsonl", marked_records()), "epochs: 2"
+    shipped = str(shipped_params(config, sources).params)
+    if "windowed_transformer" in shipped:
+        needs += f", transformer: '{write_bert(sources / 'bert')}', transformer_dim: 8"
+    if "graph_nodes" in shipped:
+        write_graph(sources)
+        write_tagger(sources)
+    if "weights_file_path" in shipped:
+        run = train_small("pretrain_next_turn.jsonnet", sources, data=data).parent.rename(sources / "10_next_turn")
+        needs += f", pretrained:: '{run}/best.th'"
+    if "bracketed_trees" in shipped:
         data = sources / "trees.tsv"
-        data.write_text(f"{MARKER} calls\t{MARKER} calls\t[IN:CALL [SL:NAME {MARKER} ] calls ]\n")
+        data.write_text(f"[IN:CALL [SL:NAME {MARKER} ] calls ]\n")
     return small_config(config, sources, f"{needs} }} + {{ {settings}", data)
 
 
+def shipped_params(config, sources):
+    return _params(_CONFIGS / config, sources)
+
+
 def train(config_file, folder, recover=False):
-    train_model(Params.from_file(config_file), folder, recover=recover)
+    train_model(_params(config_file, config_file.parent), folder, recover=recover)
     return folder / "model.tar.gz"
 
 
-def _uses_transformer(config):
-    return "windowed_transformer" in str(Params.from_file(_CONFIGS / config).as_dict(quiet=True))
-
-
-def _write_transformer(sources):
-    folder = sources / "transformer"
-    folder.mkdir()
-    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *"abcdefghijklmnopqrstuvwxyz"]
-    (folder / "vocab.txt").write_text("\n".join(pieces + [f"##{letter}" for letter in pieces[5:]]))
-    BertTokenizerFast(str(folder / "vocab.txt")).save_pretrained(folder)
-    sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 8}
-    BertModel(BertConfig(vocab_size=64, **sizes)).save_pretrained(folder)
-    return folder
+def _params(path, sources):
+    variables = {"GRAPH": str(sources / "graph"), "SPACY": str(sources / "tagger"), "RUNS": str(sources)}
+    return Params.from_file(path, ext_vars=variables)

@@ -17,7 +17,16 @@ from allennlp.training.util import evaluate
 
 from clinical_ie.documents.record import InputError
 from tests.knowledge.sources import all_knowledge
-from tests.safety.shipped import MARKER, SHIPPED, marked_records, traces, traces_in_folder, train, write_config
+from tests.safety.shipped import (
+    MARKER,
+    SHIPPED,
+    marked_records,
+    shipped_params,
+    traces,
+    traces_in_folder,
+    train,
+    write_config,
+)
 from tests.training_runs import write_jsonl
 
 
@@ -60,7 +69,10 @@ def scores(archive_path, data):
 @pytest.mark.parametrize("config", SHIPPED)
 def test_a_run_resumes_leaks_nothing_and_gives_an_archive_that_stands_alone(config, tmp_path, capfd, caplog):
     caplog.set_level(logging.INFO)
-    config_file, run = write_config(config, tmp_path / "sources"), tmp_path / "run"
+    # A small config has a schedule of its own, but a checkpoint must hold the shipped one.
+    schedule = json.dumps(shipped_params(config, tmp_path).params["trainer"]["learning_rate_scheduler"])
+    config_file = write_config(config, tmp_path / "sources", f"trainer+: {{ learning_rate_scheduler: {schedule} }}")
+    run = tmp_path / "run"
     with killed_at_checkpoint(2, torn="training"):
         train(config_file, run)
     first_epoch = (run / "metrics_epoch_0.json").read_text()

@@ -45,9 +45,10 @@ def local_workers(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path / "stubs")
 
 
-def train_on_workers(config, folder, settings, data):
+def train_on_workers(config, folder, settings, data, recover=False):
     params = Params.from_file(small_config(config, folder, f"{WORKERS}, {settings}", data))
-    train_model(params, folder / "run", include_package=["clinical_ie", "tests.scaling.test_distributed"])
+    packages = ["clinical_ie", "tests.scaling.test_distributed"]
+    train_model(params, folder / "run", recover=recover, include_package=packages)
     return folder / "run"
 
 
@@ -63,7 +64,7 @@ def test_uneven_shards_give_the_results_of_one_process(config, tmp_path):
     run = train_on_workers(
         config,
         tmp_path,
-        """epochs: 12, augmenters: [], dropout: 0, batch_tokens: 250,
+        """epochs: 12, augmenters: [], dropout: 0, batch_tokens: 250, passage_tokens:: 0, unlabelled_share:: 1,
         model+: { regularizer: { regexes: [['.*', { type: 'l2', alpha: 1e-8 }]] } },
         validation_data_loader+: { batch_sampler+: { max_tokens: 250 } },
         trainer+: { callbacks+: [{ type: 'witness' }] }""",
@@ -91,10 +92,17 @@ def test_uneven_shards_give_the_results_of_one_process(config, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_worker_may_have_nothing_to_validate(tmp_path):
+def test_workers_resume_and_one_may_have_nothing_to_validate(tmp_path):
     one = write_jsonl(tmp_path / "one.jsonl", read_jsonl(LABELLED)[:1])
-    run = train_on_workers("rsat.jsonnet", tmp_path, f"epochs: 2, validation_data_path: '{one}'", LABELLED)
+    settings = f"""epochs: 2, validation_data_path: '{one}', batch_tokens: 1,
+        trainer+: {{ checkpointer: {{ keep_most_recent_by_count: 2 }} }}"""
+    run = train_on_workers("rsat.jsonnet", tmp_path, settings, LABELLED)
+    first_epoch = (run / "metrics_epoch_0.json").read_text()
+    (run / "training_state_e2_b0.th").write_bytes(b"PK")
+    (run / "metrics.json").unlink()
+    train_on_workers("rsat.jsonnet", tmp_path, settings, LABELLED, recover=True)
     assert json.loads((run / "metrics.json").read_text())["validation_loss"] > 0
+    assert (run / "metrics_epoch_0.json").read_text() == first_epoch
 
 
 def test_calibration_sends_no_text_between_workers():
