@@ -1,5 +1,6 @@
 """`clinical-ie`: the `allennlp` command with this plugin loaded."""
 
+import gc
 import logging
 import os
 import sys
@@ -13,6 +14,7 @@ def main() -> None:
     logging.basicConfig(format="%(asctime)s - %(levelname)s - %(name)s - %(message)s", level=level)
     logging.getLogger("filelock").setLevel(logging.WARNING)
     install_sigterm_handler()
+    gc.freeze()  # Otherwise every full collection walks all that torch and transformers made on import.
     if sys.argv[1:2] == ["train"]:
         sys.argv += ["--include-package", "clinical_ie"]  # Distributed workers import only what is named.
     commands.main(prog="clinical-ie")

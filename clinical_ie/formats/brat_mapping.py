@@ -8,14 +8,13 @@ from clinical_ie.documents.record import InputError, Mention
 from clinical_ie.formats.decoding import read_text
 from clinical_ie.formats.jsonl import parse_line
 
+_UNCERTAIN = {f"POLARITY={value}": {"status": "other"} for value in ("UNCERTAIN", "MAYBE_POS", "MAYBE_NEG")}
+
 PRESETS: dict[str, dict[str, Any]] = {
     "maccrobat": {
         "Sign_symptom": {
             "fields": {"type": "symptom", "status": "experienced"},
-            "attributes": {
-                "POLARITY=NEG": {"status": "not_experienced"},
-                **{f"POLARITY={value}": {"status": "other"} for value in ("UNCERTAIN", "MAYBE_POS", "MAYBE_NEG")},
-            },
+            "attributes": {"POLARITY=NEG": {"status": "not_experienced"}, **_UNCERTAIN},
             "properties": {
                 "Severity": "severity",
                 "Duration": "duration",
@@ -26,10 +25,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         },
         "Medication": {
             "fields": {"type": "medication", "status": "active"},
-            "attributes": {
-                "POLARITY=NEG": {"status": "inactive"},
-                **{f"POLARITY={value}": {"status": "other"} for value in ("UNCERTAIN", "MAYBE_POS", "MAYBE_NEG")},
-            },
+            "attributes": {"POLARITY=NEG": {"status": "inactive"}, **_UNCERTAIN},
             "properties": {
                 "Dosage": "dosage",
                 "Frequency": "frequency",

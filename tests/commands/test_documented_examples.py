@@ -6,7 +6,6 @@ import shlex
 
 import pytest
 
-import clinical_ie
 from clinical_ie.documents.validation import validate
 from clinical_ie.extraction import archives
 from clinical_ie.formats.brat_mapping import load_mapping
@@ -37,7 +36,6 @@ def test_commands(page, tmp_path):
         assert (tmp_path / arguments[-1]).exists()
 
 
-@pytest.mark.skipif(not hasattr(clinical_ie, "load"), reason="not exported yet")
 def test_python():
     pytest.importorskip("pandas")
     names = {}
