@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from clinical_ie.documents.record import InputError
-from clinical_ie.documents.validation import MAX_SOURCE_CHARACTERS
+from clinical_ie.documents.validation import MAX_SOURCE_CHARACTERS, TOO_LARGE
 from clinical_ie.formats.base import InputFormat, Item
 from clinical_ie.formats.decoding import fault_of, read_lines
 from clinical_ie.formats.table_rows import Row, candidates, columns_of, records_of
@@ -23,6 +23,39 @@ class _Header(NamedTuple):
     line: int
     separator: str
     cells: list[str]
+
+
+class _Lines:
+    """Feeds `csv.reader`, noting the faults of the current row. The rest of a row that is too long is never held."""
+
+    def __init__(self, lines: Iterator[str], number: int) -> None:
+        self._lines, self.number = lines, number
+        self.start_row()
+
+    def start_row(self) -> tuple[int, list[str]]:
+        """Its first line's number, and the list that will get its faults."""
+        self._faults: list[str] = []
+        self._length = self._quotes = 0
+        return self.number + 1, self._faults
+
+    def __iter__(self) -> "_Lines":
+        return self
+
+    def __next__(self) -> str:
+        line = next(self._lines)
+        self.number += 1
+        self._length += len(line)
+        self._quotes += line.count('"')
+        if self._length <= MAX_SOURCE_CHARACTERS:
+            if fault := fault_of(line):
+                self._faults.append(fault)
+            return line.replace("\0", "")
+        self._faults.append(TOO_LARGE)
+        # A line that was cut short has lost its closing quote, so only whole lines tell where the row ends.
+        while len(line) <= MAX_SOURCE_CHARACTERS and self._quotes % 2 and (line := next(self._lines, "")):
+            self.number += 1
+            self._quotes += line.count('"')
+        raise csv.Error
 
 
 @InputFormat.register("csv")
@@ -54,29 +87,20 @@ class CsvInput(InputFormat):
         return best
 
     def _rows(self, path: Path, header: _Header, columns: dict[str, int]) -> Iterator[Row]:
-        faults: list[str] = []
-
-        def lines() -> Iterator[str]:
-            for line in islice(read_lines(path, self.options.encoding), header.line, None):
-                if fault := fault_of(line):
-                    faults.append(fault)
-                # Only its quotes matter then, to find where the row ends.
-                yield line.replace("\0", "") if len(line) <= MAX_SOURCE_CHARACTERS else "\n"
-
+        lines = _Lines(islice(read_lines(path, self.options.encoding), header.line, None), header.line)
         is_padded = any(cell.startswith(" ") for cell in header.cells[1:])
-        reader = csv.reader(lines(), delimiter=header.separator, strict=True, skipinitialspace=is_padded)
+        reader = csv.reader(lines, delimiter=header.separator, strict=True, skipinitialspace=is_padded)
         names = [cell.strip() for cell in header.cells]
         width = max(index for index, name in enumerate(names) if name) + 1
         while True:
-            first = header.line + reader.line_num + 1
+            first, faults = lines.start_row()
             try:
                 cells = next(reader)
             except StopIteration:
                 return
             except csv.Error:
                 cells = []
-                last = header.line + reader.line_num
-                faults.append(f"its quotes do not pair up, or a cell is too long; the row ends at line {last}")
+                faults.append(f"its quotes do not pair up; the row ends at line {lines.number}")
             origin = f"{path}, line {first}"
             stripped = [cell.strip() for cell in cells]
             if any(stripped[width:]):
@@ -85,7 +109,6 @@ class CsvInput(InputFormat):
                 faults.append("it has fewer cells than the header; a text that holds a line break needs quotes")
             if faults:
                 yield origin, InputError(f"{origin}: {faults[0]}")
-                faults.clear()
             elif any(stripped) and stripped != names:  # Files that were joined repeat their header.
                 yield origin, {role: cells[index] for role, index in columns.items()}
 

@@ -81,6 +81,13 @@ def test_a_conversation_past_the_limit_is_one_error(tmp_path):
     assert [record["id"] for record in records] == ["2"] and len(errors) == 1 and "line 2: " in errors[0]
 
 
+@pytest.mark.parametrize("line_end", ["\n", " "])
+def test_the_rest_of_a_cell_past_the_limit_is_not_read_as_rows(tmp_path, line_end):
+    cell = f"7,{'a' * 100_000}{line_end}" * 170
+    records, errors = read_with_errors(saved(tmp_path, "t.csv", f'id,text\n1,"{cell}"\n2,b\n'))
+    assert records == [{"id": "2", "text": "b"}] and len(errors) == 1 and "line 2: the record takes more" in errors[0]
+
+
 def test_a_bad_row_costs_that_row(tmp_path):
     content = 'id,text\n1,a\n2,aspirin, 75 mg\n3\n4,"b" c\n5,café\n6,"x\ny"\n7,"open\n8,z\n'
     records, errors = read_with_errors(saved(tmp_path, "a.csv", content, "cp1252"))
