@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, Optional, Union
+from typing import TYPE_CHECKING, Any, Optional, Union, cast
 
 from clinical_ie.corpora.paths import resolve
 from clinical_ie.documents.record import InputError, Record
@@ -72,7 +72,8 @@ def table(results: "DataFrame", summary: bool = False) -> "DataFrame":
     from pyspark.sql.types import StructType
 
     rows_of, columns = (summary_rows, SUMMARY_COLUMNS) if summary else (entity_rows, ENTITY_COLUMNS)
-    schema = StructType.fromDDL(", ".join(f"`{name}` {_SQL_TYPES[kind]}" for name, kind in columns.items()))
+    definition = ", ".join(f"`{name}` {_SQL_TYPES[kind]}" for name, kind in columns.items())
+    schema = cast(StructType, StructType.fromDDL(definition))
     arrow_schema = to_arrow_schema(schema)
 
     def flatten(batches: Iterable["RecordBatch"]) -> Iterator["RecordBatch"]:

@@ -27,7 +27,8 @@ class RecordF1(SummedMetric):
             self.totals += count(self._tasks, gold, predicted)
 
     def get_metric(self, reset: bool = False) -> dict[str, float]:
-        metrics, summarized = {}, []
+        metrics: dict[str, float] = {}
+        summarized = []
         for name, precision, recall, f1, support in zip(
             self._tasks, *precision_recall_f1(self.totals), self.totals[:, 3]
         ):

@@ -25,6 +25,9 @@ class ClinicalTrainer(GradientDescentTrainer):
     workers validate on their own and then add up their metrics.
     """
 
+    _distributed: bool
+    data_loader: DataLoader
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if self._distributed:

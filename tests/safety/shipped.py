@@ -68,6 +68,10 @@ def write_config(config, sources, settings=""):
     if "weights_file_path" in shipped:
         run = train_small("pretrain_next_turn.jsonnet", sources, data=data).parent.rename(sources / "10_next_turn")
         needs += f", pretrained:: '{run}/best.th'"
+    if "fine_tuning" in shipped:
+        start = f"{{ type: 'fine_tuning', archive: '{train_small('lib/ready.libsonnet', sources)}' }}"
+        callbacks = f"[if callback.type == 'fine_tuning' then {start} else callback for callback in super.callbacks]"
+        needs += f", vocabulary: {start}, trainer+: {{ callbacks: {callbacks} }}"
     if "bracketed_trees" in shipped:
         data = sources / "trees.tsv"
         data.write_text(f"[IN:CALL [SL:NAME {MARKER} ] calls ]\n")
