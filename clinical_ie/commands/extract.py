@@ -1,7 +1,6 @@
 """`clinical-ie extract`."""
 
 import argparse
-import os
 from functools import partial
 from pathlib import Path
 
@@ -28,8 +27,6 @@ class Extract(Command):
         parser.add_argument("--include-package", action="append", default=[], help="with a model's own components")
 
     def run(self, args: argparse.Namespace) -> None:
-        # oneDNN keeps a kernel for each of 1,024 batch shapes, and they pin the memory freed around them.
-        os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "16")
         models = args.model or [ready_model()]
         model_files = [file for model in models for file in _files_of(model)]
         transfer = Transfer(args, model_files)

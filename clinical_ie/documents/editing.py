@@ -10,7 +10,7 @@ from clinical_ie.documents.record import LABEL_FIELDS, Mention, Place, Record, m
 def replace_spans(record: Record, replacements: dict[Place, str]) -> Record:
     """A copy with new text at these places. A place is left alone if a mention or another place has an edge inside."""
     texts = [turn["text"] for turn in turns_of(record)]
-    edges = defaultdict(set)
+    edges: dict[int, set[int]] = defaultdict(set)
     for turn, start, end in [*map(place, mentions_of(record)), *replacements]:
         edges[turn] |= {start, end}
     edits = defaultdict(list)

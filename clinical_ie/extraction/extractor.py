@@ -1,5 +1,6 @@
 """The Python API. docs/python.md has examples."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -116,6 +117,8 @@ def load(
     """
     if not 0 <= min_confidence <= 1:
         raise InputError("the minimum confidence must be from 0 to 1")
+    # oneDNN keeps a kernel for each of 1,024 batch shapes, and they pin the memory freed around them.
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "16")
     number = cuda_device(str(device))
     terms = load_terminology(terminology)
     archives = [load_checked(Path(model), number) for model in models or [ready_model()]]

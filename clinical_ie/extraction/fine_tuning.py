@@ -47,7 +47,7 @@ class StartFromArchive(TrainerCallback):
 @torch.no_grad()
 def adopt_weights(model: torch.nn.Module, trained: torch.nn.Module) -> None:
     """Copies the modules that both have. Rows for new labels, which come last, keep their initial values."""
-    if isinstance(model, LabelNames):
+    if isinstance(model, LabelNames) and isinstance(trained, LabelNames):
         model.adopt(trained)
         return
     for key, weight in model.named_parameters(recurse=False):

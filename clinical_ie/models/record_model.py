@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from allennlp.common.checks import ConfigurationError
 from allennlp.data import Vocabulary
 from allennlp.models import Model
 
@@ -10,6 +11,8 @@ from clinical_ie.dataset_readers.tokenized import TokenizedRecord
 from clinical_ie.documents.record import InputError, Record, describe
 from clinical_ie.metrics.record_f1 import RecordF1
 from clinical_ie.modules.calibrator import Calibrator
+
+ARCHIVE_FORMAT_VERSION = 1
 
 
 class RecordModel(Model):
@@ -19,7 +22,11 @@ class RecordModel(Model):
     # Whether prediction needs the input's own mentions.
     relation_only = False
 
-    def __init__(self, vocab: Vocabulary, entity_types: Sequence[str] = (), **kwargs: Any) -> None:
+    def __init__(
+        self, vocab: Vocabulary, entity_types: Sequence[str] = (), format_version: int = 1, **kwargs: Any
+    ) -> None:
+        if format_version > ARCHIVE_FORMAT_VERSION:
+            raise ConfigurationError(f"the model has format version {format_version}, which needs a later clinical_ie")
         super().__init__(vocab, **kwargs)
         self.entity_types = list(entity_types)
         self.calibrator = Calibrator(self.entity_types)

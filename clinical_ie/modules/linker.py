@@ -49,7 +49,8 @@ class Candidates:
 
 class Linker(torch.nn.Module, Registrable):
     """
-    Constructors may take `span_dim`, `state_dim`, `word_dim` and `entity_classes` (the size of each head).
+    Constructors may take `span_dim`, `state_dim`, `word_dim`, and the heads' sizes as `entity_classes` and
+    `property_classes`.
     `forward` gives scores with one row a property, in any form that `loss` and `decode` understand.
     """
 

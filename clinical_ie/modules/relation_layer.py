@@ -60,8 +60,8 @@ class RelationLayer(torch.nn.Module, FromParams):
                     names = vocab.get_index_to_token_vocabulary(namespace(entity_type, kind, attribute))
                     self._heads[kind][attribute] = head.construct(classes=[names[i] for i in range(len(names))], **dims)
                     self.add_module(f"{kind}_{attribute}", self._heads[kind][attribute])
-        sizes = {attribute: len(head.classes) for attribute, head in self._heads["entities"].items()}
-        self.linker = linker.construct(word_dim=word_dim, entity_classes=sizes, **dims)
+        sizes = [{attribute: len(head.classes) for attribute, head in self._heads[kind].items()} for kind in KINDS]
+        self.linker = linker.construct(word_dim=word_dim, entity_classes=sizes[0], property_classes=sizes[1], **dims)
 
     def loss(self, batch: EncodedBatch, gold: GoldLayer, alpha: float, use_gold_spans: bool) -> torch.Tensor:
         """Equation 3, summed over the batch. A predicted span takes the targets of the gold one that it overlaps."""

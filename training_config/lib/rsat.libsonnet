@@ -68,5 +68,5 @@ local inputs = import 'inputs.libsonnet';
       for name in $.entity_types
     },
   },
-  model: { type: 'memory_buffer_relation', text_encoder: $.text_encoder, layers: $.layers },
+  model: { type: 'memory_buffer_relation', format_version: 1, text_encoder: $.text_encoder, layers: $.layers },
 }

@@ -10,6 +10,6 @@
     { type: 'change_case' },
     { type: 'hide_speakers' },
   ],
-  epochs: 16,
+  epochs: 15,
   batch_tokens: 3000,
 }
