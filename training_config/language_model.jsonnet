@@ -32,6 +32,7 @@
     contextualizer: { type: 'bilm_lstm', size: $.size, num_layers: $.layers },
   },
   trainer: {
+    type: 'clinical_ie',
     num_epochs: $.epochs,
     optimizer: { type: 'fused_adamw', lr: 0.002 },
     grad_norm: 1.0,

@@ -10,7 +10,8 @@ local inputs = import 'lib/inputs.libsonnet';
   inputs+: { transformer: inputs.transformer($.transformer, $.transformer_dim) },
   lstm_layers: 1,
   dropout: 0.2,
-  epochs: 12,
+  epochs: 10,
+  unlabelled_share: 0.15,
   learning_rate: 0.003,
   trainer+: {
     optimizer+: { parameter_groups: [[['\\.transformer\\.'], { lr: $.transformer_learning_rate }]] },

@@ -15,7 +15,7 @@ from clinical_ie.formats.brackets import read_trees
 
 @DatasetReader.register("bracketed_trees")
 class BracketedTreeReader(DatasetReader):
-    """One instance a tree. It leaves out those whose first label starts with `skip_label`, such as `IN:UNSUPPORTED`."""
+    """Leaves out the trees with a label that starts with `skip_label`, such as `IN:UNSUPPORTED`."""
 
     def __init__(
         self, token_indexers: dict[str, TokenIndexer], skip_label: Optional[str] = None, **kwargs: Any
@@ -25,7 +25,7 @@ class BracketedTreeReader(DatasetReader):
 
     def _read(self, file_path: str) -> Iterator[Instance]:
         for _, words, tree in self.shard_iterable(read_trees(resolve(file_path))):
-            if not (self._skip_label and tree.nodes and tree.nodes[0].label.startswith(self._skip_label)):
+            if not (self._skip_label and any(node.label.startswith(self._skip_label) for node in tree.nodes)):
                 yield self.text_to_instance(words, tree)
 
     def text_to_instance(self, words: list[str], tree: Optional[Tree] = None) -> Instance:

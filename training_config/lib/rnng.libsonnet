@@ -29,7 +29,7 @@ local inputs = import 'inputs.libsonnet';
     { type: 'swap_mentions', types: ['medication', 'dosage', 'route'], probability: 0.5 },
     { type: 'change_case' },
   ],
-  epochs:: 30,
+  epochs:: 20,
   batch_tokens:: 800,
   learning_rate:: 0.005,
 
