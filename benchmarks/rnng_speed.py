@@ -29,6 +29,7 @@ CONFIG = Path(__file__).resolve().parent.parent / "training_config" / "rnng_top.
 SIZES = """lstm_size: 350, lstm_layers: 2, parser_layers: 2, label_smoothing: 0,
     inputs+: { words+: { embedder+: { num_buckets: 8192 } } }"""
 STACK_ALONE = "use_buffer: false, use_history: false"
+LEARNING_RATE, WARMUP_STEPS = 0.005, 20
 TRAINING_TOKENS, DECODING_TOKENS = 2000, 8000
 
 
@@ -57,9 +58,10 @@ def batches(instances, max_tokens):
 
 
 def training_rate(model, groups, loss):
-    optimizer = FusedAdamW(list(model.train().named_parameters()), lr=0.002)
+    optimizer = FusedAdamW(list(model.train().named_parameters()))
     start = time.process_time()
-    for group in groups:
+    for step, group in enumerate(groups):
+        optimizer.param_groups[0]["lr"] = LEARNING_RATE * min((step + 1) / WARMUP_STEPS, 1 - step / len(groups))
         optimizer.zero_grad()
         loss(model, tensors(model, group)).backward()
         optimizer.step()
@@ -104,14 +106,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--train", default="corpus:top/train_lotv.tsv")
     parser.add_argument("--eval", default="corpus:top/eval.tsv")
-    parser.add_argument("--training-sentences", type=int, default=28000)
+    parser.add_argument("--epochs", type=int, default=2)
     parser.add_argument("--reference-sentences", type=int, default=100)
     args = parser.parse_args()
 
     model, train, held_out = load("", args.train, args.eval)
-    train, singles = train[: args.training_sentences], slice(args.reference_sentences)
+    singles = slice(args.reference_sentences)
     plain = training_rate(copy.deepcopy(model), [[one] for one in train[singles]], reference_loss)
-    compare("Training", training_rate(model, batches(train, TRAINING_TOKENS), batched_loss), plain)
+    compare("Training", training_rate(model, batches(train, TRAINING_TOKENS) * args.epochs, batched_loss), plain)
 
     ours, found = decoding_rate(model, batches(held_out, DECODING_TOKENS), batched_parses)
     plain, expected = decoding_rate(model, [[one] for one in held_out[singles]], reference_parses)

@@ -25,8 +25,11 @@ local inputs = import 'inputs.libsonnet';
 
   unlabelled_share:: 0.2,
   passage_tokens:: 64,
+  conjunction:: 'and',
   augmenters:: [
     { type: 'swap_mentions', types: ['medication', 'dosage', 'route'], probability: 0.5 },
+    { type: 'pair_drugs', conjunction: $.conjunction },
+    { type: 'dot_abbreviations' },
     { type: 'change_case' },
   ],
   epochs:: 20,

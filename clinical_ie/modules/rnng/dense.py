@@ -1,7 +1,7 @@
 """Matrix products whose number of rows changes with every batch, made fit for bf16 training."""
 
 import torch
-from torch.nn.functional import linear, pad
+from torch.nn.functional import linear
 
 from clinical_ie.modules.fast_training import round_up
 
@@ -9,7 +9,7 @@ from clinical_ie.modules.fast_training import round_up
 def padded(rows: torch.Tensor) -> torch.Tensor:
     """Adds rows of zeros up to one of a few sizes, since oneDNN compiles a bf16 kernel for each shape."""
     size = round_up(len(rows), max(8, 1 << max(len(rows).bit_length() - 4, 0)))
-    return pad(rows, (0, 0, 0, size - len(rows)))
+    return torch.cat([rows, rows.new_zeros(size - len(rows), rows.size(1))]) if size > len(rows) else rows
 
 
 def product_dtype(weight: torch.Tensor) -> torch.dtype:
