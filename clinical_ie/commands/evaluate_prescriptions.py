@@ -39,7 +39,7 @@ class EvaluatePrescriptions(Command):
         model, predictor, relations = archive.model, Predictor.from_archive(archive), relation_tasks(gold)
         if "medication" not in model.entity_types:
             raise InputError(f"{args.model}: this model does not extract medications")
-        scores = {}
+        scores: dict[str, dict] = {}
         if not model.relation_only:
             scores |= score(mention_tasks(gold) | relations, zip(gold, predictor.predict_batch_json(gold)))
         if isinstance(model, (TreeModel, Rsat)):

@@ -84,5 +84,5 @@ local inputs = import 'inputs.libsonnet';
   dataset_reader+: { passage_tokens: $.passage_tokens, unlabelled_share: $.unlabelled_share },
   // Reading the data again for each epoch draws a new sample of the sentences without labels.
   data_loader+: { max_instances_in_memory: 100000 },
-  model: { type: 'rnng', text_encoder: $.text_encoder, parser: $.parser, relation_only: !$.joint },
+  model: { type: 'rnng', format_version: 1, text_encoder: $.text_encoder, parser: $.parser, relation_only: !$.joint },
 }
