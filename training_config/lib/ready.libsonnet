@@ -4,5 +4,6 @@ local inputs = import 'inputs.libsonnet';
 (import 'rsat.libsonnet') + {
   inputs+: { words: inputs.hashed(buckets=24576) },
   layer+: { linker+: { type: 'anchored_buffer' } },
-  layer_changes+: { medication+: { entity_heads+: { status+: { caution: { active: 0 } } } } },
+  // Calling a stopped or allergy drug active does the most harm. docs/model_card.md gives the trade-off.
+  layer_changes+: { medication+: { entity_heads+: { status+: { caution: { active: 2 } } } } },
 }
