@@ -78,7 +78,7 @@ class AnchoredBuffer(MemoryBuffer):
 
 
 def _between(candidates: Candidates, owners: torch.Tensor, others: torch.Tensor) -> torch.Tensor:
-    """Shape: (properties, others, _DISTANCES + _WORDS), rows of the table that describe each entity beside the owner."""
+    """Shape: (properties, others, _DISTANCES + _WORDS), the table rows that relate each entity to the owner."""
     batch, entities, properties = candidates.batch, candidates.entities, candidates.properties
     kinds = next(iter(candidates.property_classes.values()), torch.zeros_like(properties.first))[:, None] * len(
         entities

@@ -10,7 +10,7 @@ def test_a_fine_tuned_model_starts_with_the_old_knowledge_and_has_the_new_label(
     data = write_jsonl(tmp_path / "own.jsonl", [{"text": "Hiccups", "entities": [entity]}])
     part = f"{{ type: 'fine_tuning', archive: '{rsat_archive}' }}"
     settings = f"learning_rate: 0, vocabulary: {part}, trainer+: {{ callbacks: [{part}] }}"
-    archive = load_archive(train_small("fine_tune.jsonnet", tmp_path, settings, data))
+    archive = load_archive(train_small("rsat.jsonnet", tmp_path, settings, data))
 
     assert "aa/hiccups" in archive.model.vocab.get_token_to_index_vocabulary("symptom.entities.label.labels")
     gold = read_jsonl(LABELLED)[0]
