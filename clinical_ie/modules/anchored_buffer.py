@@ -73,7 +73,7 @@ class AnchoredBuffer(MemoryBuffer):
         return cross_entropy(scores[..., 0], pick, reduction="none") + (sharing * learnable).sum(1)
 
     def _with_classes(self, side: int, spans: Spans, classes: dict[str, torch.Tensor]) -> Spans:
-        tables = zip(self._attributes[side], self.class_embeddings[side])
+        tables = zip(self._attributes[side], self.class_embeddings[side].parameters())
         return replace(spans, context=sum((embedding(classes[name], table) for name, table in tables), spans.context))
 
 
