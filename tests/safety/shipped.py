@@ -72,6 +72,10 @@ def write_config(config, sources, settings=""):
         start = f"{{ type: 'fine_tuning', archive: '{train_small('lib/ready.libsonnet', sources)}' }}"
         callbacks = f"[if callback.type == 'fine_tuning' then {start} else callback for callback in super.callbacks]"
         needs += f", vocabulary: {start}, trainer+: {{ callbacks: {callbacks} }}"
+    if "swap_terms" in shipped:
+        (sources / "drugs.csv").write_text("name\nExamplomab\n")
+        terms = f"{{ sources: ['{sources}/drugs.csv'] }}"
+        needs += f", augmenters: [if a.type == 'swap_terms' then a + {terms} else a for a in super.augmenters]"
     if "bracketed_trees" in shipped:
         data = sources / "trees.tsv"
         data.write_text(f"[IN:CALL [SL:NAME {MARKER} ] calls ]\n")
