@@ -7,6 +7,7 @@ Usage: python benchmarks/rsat_speed.py ARCHIVE, for an archive of one of the rsa
 import ctypes
 import gc
 import multiprocessing
+import statistics
 import sys
 import time
 from itertools import cycle
@@ -62,8 +63,8 @@ def prediction_speed(archive, count, words=1500):
     return words_per_cpu_second(lambda: predictor.predict_batch_json(records), records, 3)
 
 
-def cost_of_length(path, words, results):
-    """Seconds a word, and the growth of peak memory a word. It needs a process of its own."""
+def memory_a_word(path, words, results):
+    """The growth of peak memory. It needs a process of its own."""
     torch.set_num_threads(1)
     archive = load_archive(path)
     prediction_speed(archive, 1, 100)
@@ -72,8 +73,8 @@ def cost_of_length(path, words, results):
     with open("/proc/self/clear_refs", "w") as file:
         file.write("5")  # Resets the peak.
     before = _peak_kilobytes()
-    speed = prediction_speed(archive, 1, words)
-    results.put((1 / speed, (_peak_kilobytes() - before) / words))
+    prediction_speed(archive, 1, words)
+    results.put((_peak_kilobytes() - before) / words)
 
 
 def _peak_kilobytes():
@@ -96,13 +97,15 @@ def main(path):
     for name, (own, other) in rows.items():
         print(f"{name}: {own:,.0f} against {other:,.0f} words per CPU second, {own / other:.1f} times")
 
+    # Short and long take turns, so that a change in the machine's load meets both.
+    ratios = [prediction_speed(ours, 1, 1500) / prediction_speed(ours, 1, 15000) for _ in range(3)]
+    print(f"ten times the words: {10 * statistics.median(ratios):.1f} times the time")
     context = multiprocessing.get_context("spawn")
-    results, costs = context.Queue(), []
+    results, memory = context.Queue(), []
     for words in (1500, 15000):
-        context.Process(target=cost_of_length, args=(path, words, results)).start()
-        costs.append(results.get())
-    for name, short, long in zip(("time", "memory"), *costs):
-        print(f"ten times the words: {10 * long / short:.1f} times the {name}")
+        context.Process(target=memory_a_word, args=(path, words, results)).start()
+        memory.append(results.get())
+    print(f"ten times the words: {10 * memory[1] / memory[0]:.1f} times the memory")
 
 
 if __name__ == "__main__":
