@@ -53,7 +53,7 @@ def adopt_weights(model: torch.nn.Module, trained: torch.nn.Module) -> None:
     for key, weight in model.named_parameters(recurse=False):
         old = getattr(trained, key, None)
         if old is None or old.shape[1:] != weight.shape[1:] or len(old) > len(weight):
-            raise ConfigurationError("the config's parts or sizes differ from those of the model that training starts from")
+            raise ConfigurationError("the config's parts or sizes differ from those of the starting model")
         weight[: len(old)] = old
     sources = dict(trained.named_children())
     for name, child in model.named_children():
