@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Optional
 
 import torch
-from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, embedding, embedding_bag
+from torch.nn.functional import binary_cross_entropy_with_logits, embedding, embedding_bag
 
 from clinical_ie.modules.batch import DISTANCE_BUCKETS, Spans, distance_buckets
 from clinical_ie.modules.linker import Candidates, Linker
@@ -67,10 +67,9 @@ class AnchoredBuffer(MemoryBuffer):
 
     def loss(self, scores: torch.Tensor, candidates: Candidates, gold: torch.Tensor) -> torch.Tensor:
         """Sharing is learned where the picked owner is a true one."""
-        pick = (candidates.nearest(gold).long().argmax(1) + 1) * gold.any(1)
         learnable = gold.gather(1, scores[:, 1:, 0].argmax(1, keepdim=True)) & (scores[:, 1:, 1] > -5e3)
         sharing = binary_cross_entropy_with_logits(scores[:, 1:, 1], gold.float(), reduction="none")
-        return cross_entropy(scores[..., 0], pick, reduction="none") + (sharing * learnable).sum(1)
+        return self._pick_loss(scores, candidates.nearest(gold)) + (sharing * learnable).sum(1)
 
     def _with_classes(self, side: int, spans: Spans, classes: dict[str, torch.Tensor]) -> Spans:
         tables = zip(self._attributes[side], self.class_embeddings[side].parameters())

@@ -85,9 +85,12 @@ class MemoryBuffer(Linker):
     def loss(self, scores: torch.Tensor, candidates: Candidates, gold: torch.Tensor) -> torch.Tensor:
         """The pick is trained on the nearest true entity, and the sharing score on the other true ones."""
         nearest = candidates.nearest(gold)
-        pick = (nearest.long().argmax(1) + 1) * gold.any(1)
         sharing = binary_cross_entropy_with_logits(scores[:, 1:, 1], (gold & ~nearest).float(), reduction="none")
-        return cross_entropy(scores[..., 0], pick, reduction="none") + (sharing * ~nearest).sum(1)
+        return self._pick_loss(scores, nearest) + (sharing * ~nearest).sum(1)
+
+    def _pick_loss(self, scores: torch.Tensor, owner: torch.Tensor) -> torch.Tensor:
+        """`owner` marks at most one candidate of each property; with none, the right pick is no entry."""
+        return cross_entropy(scores[..., 0], (owner.long().argmax(1) + 1) * owner.any(1), reduction="none")
 
     def decode(self, scores: torch.Tensor, candidates: Candidates) -> torch.Tensor:
         scores = scores.float()
