@@ -5,6 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Union
 
+from clinical_ie.corpora.phrases import generate
 from clinical_ie.corpora.sources import cache_folder
 from clinical_ie.documents.record import InputError, Record
 from clinical_ie.formats.base import ReadOptions
@@ -35,11 +36,13 @@ def resolve(path: Union[str, PathLike]) -> Path:
 def read_records(paths: DataPath) -> Iterator[tuple[str, Record]]:
     """
     Yields the valid records of files or folders in any input format, each with its origin. A file with no known
-    extension is JSONL. `n2c2:FOLDER` reads brat files with that preset.
+    extension is JSONL. `n2c2:FOLDER` reads brat files with that preset, and `phrases:500` generates 500 records.
     """
     for path in [paths] if isinstance(paths, (str, PathLike)) else paths:
         preset, colon, rest = str(path).partition(":")
         if colon and preset in PRESETS:
             yield from Inputs([Path(rest)], ReadOptions(mapping=preset)).records()
+        elif preset == "phrases" and rest.isdecimal():
+            yield from ((record["id"], record) for record in generate(int(rest)))
         else:
             yield from Inputs([resolve(path)], default_format="jsonl").records()

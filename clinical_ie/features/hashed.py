@@ -30,6 +30,11 @@ def _hashes(word: str) -> bytes:
     return struct.pack(f"{_FEATURES}q", *(stable_hash(f"{index}{text}") for index, text in enumerate(features)))
 
 
+def word_key(word: str) -> int:
+    """The first of a word's hashes."""
+    return struct.unpack_from("q", _hashes(word))[0]
+
+
 @TokenIndexer.register("hashed")
 class HashedIndexer(ArrayIndexer):
     """Hashes of each word (twice), its prefixes, its suffixes and its shape."""

@@ -17,6 +17,13 @@
     dim: dim,
   },
 
+  // `name` is the transformer that the vectors are taken from. With null, they come from a trained model.
+  distilled_words(name, dim=64):: {
+    indexer: { type: 'hashed' },
+    embedder: { type: 'distilled_words', model_name: name, embedding_dim: dim },
+    dim: dim,
+  },
+
   // These take an object of inputs.
   indexers(inputs):: { [name]: inputs[name].indexer for name in std.objectFields(inputs) },
   embedder(inputs):: { token_embedders: { [name]: inputs[name].embedder for name in std.objectFields(inputs) } },

@@ -1,8 +1,10 @@
-// The ready model's architecture: R-SAT with a table small enough to ship.
+// The ready model's architecture: R-SAT with tables small enough to ship.
 local inputs = import 'inputs.libsonnet';
 
 (import 'rsat.libsonnet') + {
-  inputs+: { words: inputs.hashed(buckets=24576) },
+  // The source of the fixed word vectors. With null, they come from a trained model.
+  transformer:: null,
+  inputs+: { words: inputs.hashed(buckets=24576), vectors: inputs.distilled_words($.transformer) },
   layer+: { linker+: { type: 'anchored_buffer' } },
   // Calling a stopped or allergy drug active does the most harm. docs/model_card.md gives the trade-off.
   layer_changes+: { medication+: { entity_heads+: { status+: { caution: { active: 2 } } } } },
