@@ -20,8 +20,8 @@ from allennlp.common.params import evaluate_snippet
 from allennlp.data import Batch, DatasetReader, Vocabulary
 from allennlp.models import Model
 
+from clinical_ie.dataset_readers.batching import batches_by_length
 from clinical_ie.documents.trees import actions_of, parse_brackets
-from clinical_ie.training.batching import batches_by_length
 from clinical_ie.training.optimization import FusedAdamW
 from tests.rnng.reference import Reference
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from clinical_ie.commands.base import Command
 from clinical_ie.documents.record import InputError
-from clinical_ie.features.graph_building import build_graph
-from clinical_ie.features.terminology import Terminology
 from clinical_ie.formats.outputs import atomic_output
+from clinical_ie.terminology.graph_building import build_graph
+from clinical_ie.terminology.matcher import Terminology
 
 
 @Command.register("build-graph")

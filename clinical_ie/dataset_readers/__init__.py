@@ -1,1 +1,1 @@
-"""Records to AllenNLP instances."""
+"""Records to AllenNLP instances and batches."""

@@ -8,8 +8,8 @@ from typing import Any, Optional
 from allennlp.data import DatasetReader, Field, Instance, TokenIndexer, Tokenizer
 from allennlp.data.fields import MetadataField, TensorField, TextField
 
+from clinical_ie.augmenters.augmenter import Augmenter
 from clinical_ie.corpora.paths import DataPath, read_records
-from clinical_ie.dataset_readers.augmenters import Augmenter
 from clinical_ie.dataset_readers.tokenized import ClinicalTokenizer, TokenizedRecord
 from clinical_ie.documents.record import Record
 

@@ -15,10 +15,10 @@ from clinical_ie.documents.validation import validate
 from clinical_ie.extraction.archives import cuda_device, load_checked, ready_model
 from clinical_ie.extraction.frames import frame_records, results_frame
 from clinical_ie.extraction.merging import confident, merged
-from clinical_ie.features.terminology import Terminology
 from clinical_ie.formats.inputs import ErrorHandler, stop
 from clinical_ie.formats.text import record_of
 from clinical_ie.normalize.values import add_values
+from clinical_ie.terminology.matcher import Terminology
 
 AnyPath = Union[str, PathLike]
 # A string, a list of turns or of (speaker, text) pairs, or a record.

@@ -11,7 +11,7 @@ from allennlp.models import Model
 from allennlp.training import GradientDescentTrainer, TrainerCallback
 
 from clinical_ie.extraction.archives import load_checked, ready_model
-from clinical_ie.modules.attribute_head import LabelNames
+from clinical_ie.modules.evidence import LabelNames
 
 
 def _trained(archive: Optional[str]) -> Model:

@@ -1,1 +1,1 @@
-"""Token indexers and embedders, terminologies and the knowledge graph."""
+"""Token indexers and embedders."""

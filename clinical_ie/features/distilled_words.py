@@ -8,7 +8,7 @@ from transformers import AutoModel, AutoTokenizer
 
 from clinical_ie.features.hashed import word_key
 from clinical_ie.features.resources import has_trained_weights
-from clinical_ie.modules.fast_training import bf16_where_fast
+from clinical_ie.nn.fast_training import bf16_where_fast
 
 _NO_KEY = 1 << 32
 
@@ -43,7 +43,8 @@ class DistilledWords(TokenEmbedder):
     def forward(self, hashes: torch.Tensor) -> torch.Tensor:
         keys = hashes[..., 0].contiguous()
         rows = torch.searchsorted(self.keys, keys)
-        return torch.nn.functional.embedding(rows.masked_fill(self.keys[rows] != keys, len(self.keys) - 1), self.vectors)
+        unknown = self.keys[rows] != keys
+        return torch.nn.functional.embedding(rows.masked_fill(unknown, len(self.keys) - 1), self.vectors)
 
 
 @torch.no_grad()

@@ -5,7 +5,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from clinical_ie.modules.batch import DISTANCE_BUCKETS, distance_buckets
 from clinical_ie.modules.linker import Candidates, Linker
-from clinical_ie.modules.span_extractors import span_members
+from clinical_ie.nn.spans import span_members
 
 
 @Linker.register("nearest")

@@ -7,7 +7,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy,
 
 from clinical_ie.modules.batch import DISTANCE_BUCKETS, distance_buckets
 from clinical_ie.modules.linker import Candidates, Linker
-from clinical_ie.modules.span_extractors import span_means
+from clinical_ie.nn.spans import span_means
 
 _LAYOUT_FEATURES = 7
 _CHUNK = 64  # Properties scored at once, which bounds the memory of their pairs.

@@ -19,8 +19,8 @@ from clinical_ie.modules.crf import FORBIDDEN, BatchedCrf, Crf
 from clinical_ie.modules.gold_layer import GoldLayer
 from clinical_ie.modules.linker import Candidates, Linker
 from clinical_ie.modules.listed_values import link_listed_values
-from clinical_ie.modules.span_extractors import span_means
 from clinical_ie.modules.span_tagger import SpanTagger, tagged_spans
+from clinical_ie.nn.spans import span_means
 
 ByHead = dict[str, torch.Tensor]
 

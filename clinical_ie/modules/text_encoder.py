@@ -11,7 +11,7 @@ from allennlp.modules import FeedForward, Seq2SeqEncoder, TextFieldEmbedder
 from torch.nn.functional import pad
 
 from clinical_ie.modules.batch import EncodedBatch
-from clinical_ie.modules.fast_training import ByteDropout, bf16_where_fast, round_up
+from clinical_ie.nn.fast_training import ByteDropout, bf16_where_fast, round_up
 
 
 class TextEncoder(torch.nn.Module, FromParams):

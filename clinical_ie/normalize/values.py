@@ -9,7 +9,6 @@ from typing import Optional
 from clinical_ie.documents.record import Mention, Record, mentions_of, place, turns_of
 from clinical_ie.documents.structured import said
 from clinical_ie.documents.words import WORD
-from clinical_ie.features.terminology import Terminology
 from clinical_ie.normalize.as_needed import parse_condition
 from clinical_ie.normalize.dose import parse_dose
 from clinical_ie.normalize.duration import parse_duration
@@ -17,6 +16,7 @@ from clinical_ie.normalize.frequency import parse_frequency
 from clinical_ie.normalize.numbers import plain
 from clinical_ie.normalize.route import parse_route
 from clinical_ie.normalize.taper import number_steps
+from clinical_ie.terminology.matcher import Terminology
 
 _PARSERS: dict[str, Callable[[str], Optional[dict]]] = {
     "dosage": parse_dose,

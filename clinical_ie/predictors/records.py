@@ -6,10 +6,10 @@ from allennlp.data import DatasetReader, Instance
 from allennlp.models import Model
 from allennlp.predictors import Predictor
 
+from clinical_ie.dataset_readers.batching import batches_by_length
 from clinical_ie.documents.record import Record, without_labels
 from clinical_ie.documents.validation import validate
 from clinical_ie.formats import jsonl
-from clinical_ie.training.batching import batches_by_length
 
 
 @Predictor.register("clinical_ie")

@@ -1,1 +1,1 @@
-"""Additions to AllenNLP's trainer: batching, optimizers, schedules and callbacks."""
+"""Additions to AllenNLP's trainer: optimizers, schedules, callbacks and search."""

@@ -1,15 +1,11 @@
-import copy
 import logging
-import random
 
 import pytest
 from hypothesis import given
 
-from clinical_ie.dataset_readers.augmenters import ChangeCase, HideSpeakers, SwapLabels, SwapMentions, SwapTerms
 from clinical_ie.dataset_readers.rsat import TAGS, RsatReader
 from clinical_ie.dataset_readers.tokenized import ClinicalTokenizer, TokenizedRecord
 from clinical_ie.documents.record import InputError, mentions_of, place
-from clinical_ie.documents.validation import validate
 from clinical_ie.features.hashed import HashedIndexer
 from tests.strategies import records
 from tests.training_runs import LABELLED, read_jsonl, write_jsonl
@@ -85,44 +81,3 @@ def test_a_malformed_record_is_named_but_not_quoted(reader, tmp_path, record, ca
     with pytest.raises(InputError) as error:
         list(reader.read(path))
     assert "bad.jsonl, line 2" in str(error.value) and cause in str(error.value) and SECRET not in str(error.value)
-
-
-@given(records)
-def test_augmented_records_stay_valid_and_keep_their_labels(record):
-    random.seed(0)
-    before = copy.deepcopy(record)
-    for augmenter in (
-        SwapMentions(["medication", "dosage"], 1),
-        SwapLabels("symptom", 1, 1),
-        ChangeCase(1),
-        HideSpeakers(1),
-    ):
-        changed = validate(augmenter(record))
-        assert [m["type"] for m in mentions_of(changed)] == [m["type"] for m in mentions_of(record)]
-        assert record == before
-
-
-def test_swapped_drugs_take_the_words_of_earlier_ones():
-    random.seed(0)
-    swap = SwapMentions(["medication"], 1)
-    swap({"text": "warfarin", "entities": [drug(0, 8, "warfarin")]})
-    texts = {swap({"text": "On iron now", "entities": [drug(3, 7, "iron")]})["text"] for _ in range(20)}
-    assert texts == {"On iron now", "On warfarin now"}
-
-
-def test_swapped_words_bring_their_label_unless_they_have_several():
-    def note(text, label):
-        return {"text": text, "entities": [drug(0, len(text), text, label=label)]}
-
-    random.seed(0)
-    swap = SwapLabels("medication", 1, 1)
-    for record in (note("statin", "class"), note("iron", "class"), note("iron", "name")):
-        swap(record)
-    entities = [swap(note("aspirin", "name"))["entities"][0] for _ in range(30)]
-    assert {(entity["text"], entity["label"]) for entity in entities} == {("statin", "class"), ("aspirin", "name")}
-
-
-def test_drug_names_come_from_a_terminology(tmp_path):
-    (tmp_path / "terms.csv").write_text("name\nExamplomab\n")
-    record = {"text": "on iron", "entities": [drug(3, 7, "iron", label="drug_name")]}
-    assert SwapTerms([str(tmp_path / "terms.csv")], probability=1)(record)["text"] == "on examplomab"

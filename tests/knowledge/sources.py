@@ -3,8 +3,8 @@
 import spacy
 from spacy.training import Example
 
-from clinical_ie.features.graph_building import build_graph
-from clinical_ie.features.terminology import Terminology
+from clinical_ie.terminology.graph_building import build_graph
+from clinical_ie.terminology.matcher import Terminology
 from tests.training_runs import ROOT
 
 KNOWLEDGE = f"(import '{ROOT}/training_config/lib/knowledge.libsonnet')"

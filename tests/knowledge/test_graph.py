@@ -8,9 +8,11 @@ from allennlp.models import load_archive
 from allennlp.predictors import Predictor
 
 from clinical_ie.documents.record import InputError
-from clinical_ie.features.graph_building import build_graph
-from clinical_ie.features.knowledge_graph import KnowledgeGraph, NodeEmbedder, NodeIndexer, NodeTypesEmbedder
-from clinical_ie.features.terminology import Concept, Terminology
+from clinical_ie.features.knowledge_graph import NodeEmbedder, NodeIndexer, NodeTypesEmbedder
+from clinical_ie.terminology.graph import KnowledgeGraph
+from clinical_ie.terminology.graph_building import build_graph
+from clinical_ie.terminology.matcher import Terminology
+from clinical_ie.terminology.sources import Concept
 from tests.command_line import run
 from tests.knowledge.sources import all_knowledge, write_graph, write_terms
 from tests.training_runs import LABELLED, read_jsonl, train_small

@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clinical_ie.documents.record import InputError
-from clinical_ie.features.terminology import Concept, Terminology, TerminologyIndexer
-from clinical_ie.features.terminology_sources import read_concepts
+from clinical_ie.features.terminology import TerminologyIndexer
+from clinical_ie.terminology.matcher import Terminology
+from clinical_ie.terminology.sources import Concept, read_concepts
 from tests.training_runs import SHARED, needs_shared
 
 OBO = r"""format-version: 1.2

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from clinical_ie.features.terminology import Terminology
-from clinical_ie.features.terminology_sources import Concept
 from clinical_ie.normalize.dose import UNITS
 from clinical_ie.normalize.values import add_values, value_of
+from clinical_ie.terminology.matcher import Terminology
+from clinical_ie.terminology.sources import Concept
 from tests.marked_up import visit
 from tests.normalize.cases import CASES, expanded
 from tests.training_runs import LABELLED, read_jsonl

@@ -5,7 +5,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clinical_ie.training.batching import batches_by_length
+from clinical_ie.dataset_readers.batching import batches_by_length
 from clinical_ie.training.callbacks import WeightNoise
 from clinical_ie.training.optimization import WarmupAndDecay
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from clinical_ie.modules.fast_training import ByteDropout
 from clinical_ie.modules.rnng.dense import dense, padded, product_dtype
+from clinical_ie.nn.fast_training import ByteDropout
 
 NO_PARENT = -1
 

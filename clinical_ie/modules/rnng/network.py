@@ -9,12 +9,12 @@ from allennlp.common import FromParams, Lazy
 from allennlp.common.checks import ConfigurationError
 
 from clinical_ie.documents.trees import Tree
-from clinical_ie.modules.fast_training import ByteDropout
 from clinical_ie.modules.rnng.composition import Composition
 from clinical_ie.modules.rnng.dense import Dense
 from clinical_ie.modules.rnng.forest_lstm import ForestLstm, take
 from clinical_ie.modules.rnng.oracle import Oracle
 from clinical_ie.modules.rnng.transitions import Transitions
+from clinical_ie.nn.fast_training import ByteDropout
 
 
 class RnngNetwork(torch.nn.Module, FromParams):

@@ -15,11 +15,11 @@ from clinical_ie.documents.rules import Rules
 from clinical_ie.documents.trees import Tree
 from clinical_ie.features.resources import archived
 from clinical_ie.modules.batch import EncodedBatch
-from clinical_ie.modules.fast_training import bf16_where_fast
 from clinical_ie.modules.rnng.beam_search import beam_search
 from clinical_ie.modules.rnng.forest_lstm import take
 from clinical_ie.modules.rnng.network import RnngNetwork
 from clinical_ie.modules.rnng.transitions import Transitions
+from clinical_ie.nn.fast_training import bf16_where_fast
 
 RULES_FILE = "rules.json"
 

@@ -9,9 +9,10 @@ import torch
 
 from clinical_ie.documents.record import InputError
 from clinical_ie.documents.words import WORD, normal_form
-from clinical_ie.features.knowledge_graph import KnowledgeGraph
-from clinical_ie.features.terminology import Concept, Terminology
 from clinical_ie.formats.decoding import open_text
+from clinical_ie.terminology.graph import KnowledgeGraph
+from clinical_ie.terminology.matcher import Terminology
+from clinical_ie.terminology.sources import Concept
 
 _CATEGORY_LEVELS = 3
 _SMALLEST_CATEGORY = 10

@@ -3,8 +3,8 @@
 import copy
 import random
 
+from clinical_ie.augmenters.prescriptions import DotAbbreviations, PairDrugs
 from clinical_ie.corpora.paths import read_records
-from clinical_ie.dataset_readers.prescription_augmenters import DotAbbreviations, PairDrugs
 from clinical_ie.documents.validation import validate
 from tests.rnng.notes import note
 

@@ -2,7 +2,7 @@
 
 import random
 
-from clinical_ie.dataset_readers.augmenters import Augmenter
+from clinical_ie.augmenters.augmenter import Augmenter
 from clinical_ie.documents.editing import replace_spans
 from clinical_ie.documents.record import Mention, Place, Record, mention_at, mentions_of, place, turns_of
 

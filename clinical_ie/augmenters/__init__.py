@@ -1,0 +1,1 @@
+"""Random changes to training records that leave their labels true."""

@@ -1,0 +1,1 @@
+"""Tensor functions that features and modules share."""

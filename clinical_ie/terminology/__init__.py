@@ -1,0 +1,1 @@
+"""Terminology files, the matcher of their terms, and the knowledge graph built from them."""
