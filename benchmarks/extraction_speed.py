@@ -2,6 +2,7 @@
 Words per CPU second through each interface, start-up left out, and the peak memory of `extract`.
 
 Usage: python benchmarks/extraction_speed.py VISITS.jsonl [--model ARCHIVE] [--peer PYTHON TRAIN.jsonl] [--many N]
+    [--memory N]
 PYTHON is that of medspacy_peer.py's environment. Run it with OMP_NUM_THREADS=1.
 """
 
@@ -13,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import deque
 from contextlib import redirect_stderr
 from itertools import cycle, islice
 from pathlib import Path
@@ -63,8 +65,8 @@ def interfaces(model, scratch):
     return {
         "extract": lambda records: command("extract", write(source, records), "--model", str(model), "-o", output),
         "allennlp predict": lambda records: command("predict", str(model), write(source, records), *predict_flags),
-        "Python": lambda records: lambda: list(extractor.pipe(records)),
-        "spaCy": lambda records: lambda: list(nlp.pipe(map(as_text, records))),
+        "Python": lambda records: lambda: deque(extractor.pipe(records), maxlen=0),
+        "spaCy": lambda records: lambda: deque(nlp.pipe(map(as_text, records)), maxlen=0),
     }
 
 
@@ -78,14 +80,12 @@ def cpu_seconds(job, repeats):
     return min(times)
 
 
-def scale(model, visits, count, scratch):
-    """`extract` in a process of its own, start-up included."""
-    records = list(islice(cycle(visits), count))
+def peak_megabytes(model, records, scratch):
+    """Of `extract` in a process of its own."""
     arguments = ["extract", write(scratch / "many.jsonl", records), "--model", model, "-o", scratch / "out.jsonl"]
     _, status, usage = os.wait4(subprocess.Popen([sys.executable, "-m", "clinical_ie", *arguments]).pid, 0)
     assert status == 0
-    speed = count_words(records) / (usage.ru_utime + usage.ru_stime)
-    print(f"extract, {count:,} visits: {speed:,.0f} words per CPU second, peak {usage.ru_maxrss / 1024:,.0f} MB")
+    return usage.ru_maxrss / 1024
 
 
 def main():
@@ -93,26 +93,28 @@ def main():
     parser.add_argument("visits")
     parser.add_argument("--model", type=Path)
     parser.add_argument("--peer", nargs=2, metavar=("PYTHON", "TRAIN"))
-    parser.add_argument("--many", type=int, help="also extracts from this many visits, and from a tenth of them")
+    parser.add_argument("--many", type=int, help="repeats the visits up to this number")
+    parser.add_argument("--memory", type=int, help="compares the peak on this many visits and on a tenth of them")
     args = parser.parse_args()
     model = args.model or ready_model()
     visits = [without_labels(record) for _, record in read_records(args.visits)]
     sentence = [{"id": "s", "text": "Start metformin 500 mg twice a day."}]
     visit = [min(visits, key=lambda record: abs(count_words([record]) - 1500))]
+    many = list(islice(cycle(visits), args.many or len(visits)))
     with tempfile.TemporaryDirectory() as folder:
-        scratch, speeds = Path(folder), {}
-        for name, job in interfaces(model, scratch).items():
+        scratch = Path(folder)
+        jobs = interfaces(model, scratch)
+        for name, job in jobs.items():
             short, one = (1000 * cpu_seconds(job(records), 3) for records in (sentence, visit))
-            speeds[name] = count_words(visits) / cpu_seconds(job(visits), 1)
-            print(f"| {name} | {short:.0f} ms | {one:.0f} ms | {speeds[name]:,.0f} |")
+            speed = count_words(many) / cpu_seconds(job(many), 1)
+            print(f"| {name} | {short:.0f} ms | {one:.0f} ms | {speed:,.0f} |", flush=True)
         if args.peer:
+            ours = count_words(visits) / cpu_seconds(jobs["extract"](visits), 1)
             files = [args.peer[1], write(scratch / "in.jsonl", visits), scratch / "peer.jsonl"]
             peer = float(subprocess.check_output([args.peer[0], Path(__file__).with_name("medspacy_peer.py"), *files]))
-            print(
-                f"medspaCy: {peer:,.0f} words per CPU second; extract is {speeds['extract'] / peer:.1f} times as fast"
-            )
-        for count in (args.many // 10, args.many) if args.many else ():
-            scale(model, visits, count, scratch)
+            print(f"words per CPU second: extract {ours:,.0f}, medspaCy {peer:,.0f}, ratio {ours / peer:.1f}")
+        for count in (args.memory // 10, args.memory) if args.memory else ():
+            print(f"{count:,} visits: peak {peak_megabytes(model, islice(cycle(visits), count), scratch):,.0f} MB")
 
 
 if __name__ == "__main__":

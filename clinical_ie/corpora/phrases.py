@@ -1,4 +1,4 @@
-"""Labelled records, drawn from a grammar of the wordings that real visits hold too few of. See docs/training.md."""
+"""Labelled records, drawn from a grammar of the wordings that real visits hold too few of. See docs/data.md."""
 
 import random
 import re

@@ -1,4 +1,4 @@
-"""A field for classes that may be missing."""
+"""A field for classes that may be missing, and the classes of a vocabulary."""
 
 from typing import Optional
 
@@ -38,3 +38,9 @@ class ClassesField(Field[torch.Tensor]):
 
     def __len__(self) -> int:
         return len(self.names)
+
+
+def entries(vocab: Vocabulary, namespace: str) -> list[str]:
+    """In the order of their ids. Asking for a namespace that is not there would create one that cannot be saved."""
+    ids = vocab.get_token_to_index_vocabulary(namespace) if namespace in vocab.get_namespaces() else {}
+    return sorted(ids, key=ids.__getitem__)

@@ -3,6 +3,7 @@
 from allennlp.data import Vocabulary
 from allennlp.data.fields import MetadataField
 
+from clinical_ie.dataset_readers.fields import entries
 from clinical_ie.documents.rules import Observation, observations
 from clinical_ie.documents.trees import ROOT, Node, Tree
 
@@ -36,12 +37,6 @@ class NodesField(MetadataField):
     def count_vocab_items(self, counter: dict[str, dict[str, int]]) -> None:
         for node in self.metadata:
             counter[_NODES][node.label] += 1
-
-
-def entries(vocab: Vocabulary, namespace: str) -> list[str]:
-    """In the order of their ids. Asking for a namespace that is not there would create one that cannot be saved."""
-    ids = vocab.get_token_to_index_vocabulary(namespace) if namespace in vocab.get_namespaces() else {}
-    return sorted(ids, key=ids.__getitem__)
 
 
 def node_labels_in(vocab: Vocabulary) -> list[str]:

@@ -3,8 +3,19 @@
 from bisect import bisect_right
 from collections import defaultdict
 from itertools import accumulate
+from typing import Any, Optional
 
-from clinical_ie.documents.record import LABEL_FIELDS, Mention, Place, Record, mentions_of, place, turns_of
+from clinical_ie.documents.record import (
+    LABEL_FIELDS,
+    Mention,
+    Place,
+    Record,
+    mention_at,
+    mentions_of,
+    place,
+    turns_of,
+    with_labels,
+)
 
 
 def replace_spans(record: Record, replacements: dict[Place, str]) -> Record:
@@ -42,3 +53,47 @@ def replace_spans(record: Record, replacements: dict[Place, str]) -> Record:
     if "turns" in record:
         return {**edited, "turns": [{**turn, "text": text} for turn, text in zip(record["turns"], texts)]}
     return {**edited, "text": texts[0]}
+
+
+def insert_records(record: Record, insertions: dict[tuple[int, int], Record]) -> Record:
+    """
+    A copy with other records, and their entities, inserted at these turns and offsets, which lie in no mention. All
+    are notes, or all conversations. Where the speaker stays the same, the words run on in one turn.
+    """
+    turns: list[dict[str, Any]] = []
+    # By a record's key and its turn: where each piece starts, then its new turn and how far it moved.
+    moves: dict[tuple, list[tuple[int, int, int]]] = defaultdict(list)
+
+    def append(key: Optional[tuple], index: int, turn: dict[str, Any], start: int, end: Optional[int]) -> None:
+        if turns and turns[-1].get("speaker") == turn.get("speaker"):
+            turns[-1]["text"] += " "
+        else:
+            turns.append({**turn, "text": ""})
+        moves[key, index].append((start, len(turns) - 1, len(turns[-1]["text"]) - start))
+        turns[-1]["text"] += turn["text"][start:end]
+
+    for index, turn in enumerate(turns_of(record)):
+        start = 0
+        for key in sorted(key for key in insertions if key[0] == index):
+            if key[1] > start:
+                append(None, index, turn, start, key[1])
+            for number, inserted in enumerate(turns_of(insertions[key])):
+                append(key, number, inserted, 0, None)
+            start = key[1]
+        if start < len(turn["text"]) or not start:
+            append(None, index, turn, start, None)
+
+    def moved(key: Optional[tuple], mention: Mention) -> Mention:
+        turn, start, end = place(mention)
+        _, turn, shift = max(move for move in moves[key, turn] if move[0] <= start)
+        copy = mention | mention_at(edited, turn, start + shift, end + shift)
+        if "fragments" in mention:
+            copy["fragments"] = [[edge + shift for edge in pair] for pair in mention["fragments"]]
+        if "properties" in mention:
+            copy["properties"] = [moved(key, prop) for prop in mention["properties"]]
+        return copy
+
+    edited = record | ({"turns": turns} if "turns" in record else {"text": turns[0]["text"]})
+    sources: dict[Optional[tuple], Record] = {None: record, **insertions}
+    labels = ([moved(key, m) for key, source in sources.items() for m in source.get(name, ())] for name in LABEL_FIELDS)
+    return with_labels(edited, *labels)

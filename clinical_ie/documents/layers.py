@@ -49,6 +49,13 @@ def with_layers(record: Record, layers: list[Layer]) -> Record:
     return with_labels(record, entities, unlinked)
 
 
+def replacing_layers(record: Record, layers: list[Layer]) -> Record:
+    """Like `with_layers`, but the record keeps its mentions of other types."""
+    given = {entity["type"] for entity in record["entities"]} | {prop["of"] for prop in record.get("unlinked", ())}
+    others = sorted(given - {layer.entity_type for layer in layers})
+    return with_layers(record, layers + [layer_of(record, name) for name in others])
+
+
 def class_of(mention: Mention, attribute: str) -> Optional[str]:
     """The class that a head learns. `type+label` joins two fields, so that only pairs seen in training come out."""
     values = [mention.get(key) for key in attribute.split("+")]

@@ -8,7 +8,7 @@ from transformers import AutoModel, AutoTokenizer
 
 from clinical_ie.features.hashed import word_key
 from clinical_ie.features.resources import has_trained_weights
-from clinical_ie.nn.fast_training import bf16_where_fast
+from clinical_ie.nn.speed import bf16_where_fast
 
 _NO_KEY = 1 << 32
 

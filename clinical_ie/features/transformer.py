@@ -15,8 +15,8 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 from clinical_ie.documents.words import stable_hash
 from clinical_ie.features.array_indexer import ArrayIndexer
 from clinical_ie.features.resources import archived, has_trained_weights
-from clinical_ie.nn.fast_training import ByteDropout, bf16_where_fast, round_up
 from clinical_ie.nn.spans import span_means
+from clinical_ie.nn.speed import ByteDropout, bf16_where_fast, round_up
 
 _WINDOWS_AT_ONCE = 16
 

@@ -67,11 +67,11 @@ class EntityRule:
         return fields
 
 
-def load_mapping(source: str, encoding: Optional[str] = None) -> dict[str, EntityRule]:
+def load_mapping(source: str) -> dict[str, EntityRule]:
     """From a preset's name or a JSON file: the rule of each brat type that is an entity."""
     if source not in PRESETS and not Path(source).is_file():
         raise InputError(f"the mapping {source} is neither a file nor one of {', '.join(PRESETS)}")
-    rules = PRESETS.get(source) or parse_line(read_text(Path(source), encoding), source)
+    rules = PRESETS.get(source) or parse_line(read_text(Path(source)), source)
     try:
         return {name.lower(): _rule(**rule) for name, rule in rules.items()}
     except (AttributeError, KeyError, TypeError):

@@ -48,6 +48,10 @@ class RecordModel(Model):
                 self._f1([record], [document.record])
         return {"records": predicted}
 
+    def make_output_human_readable(self, output_dict: dict[str, Any]) -> dict[str, Any]:
+        """The loss belongs to the batch, and to no record."""
+        return {"records": output_dict["records"]}
+
     def get_metrics(self, reset: bool = False) -> dict[str, float]:
         if self.training:
             return {}

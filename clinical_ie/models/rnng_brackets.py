@@ -11,7 +11,7 @@ from clinical_ie.documents.trees import Tree, format_brackets
 from clinical_ie.metrics.exact_match import ExactMatch
 from clinical_ie.modules.rnng.parser import Parser
 from clinical_ie.modules.text_encoder import TextEncoder
-from clinical_ie.nn.fast_training import bf16_where_fast
+from clinical_ie.nn.speed import bf16_where_fast
 
 
 @Model.register("rnng_brackets")

@@ -9,8 +9,7 @@ from allennlp.models import Model
 from allennlp.nn import InitializerApplicator
 
 from clinical_ie.dataset_readers.tokenized import TokenizedRecord
-from clinical_ie.documents.layers import Layer, layer_of, with_layers
-from clinical_ie.documents.record import Record
+from clinical_ie.documents.layers import replacing_layers, with_layers
 from clinical_ie.models.record_model import RecordModel
 from clinical_ie.modules.batch import EncodedBatch
 from clinical_ie.modules.gold_layer import GoldLayer
@@ -77,7 +76,7 @@ class Rsat(RecordModel):
         if self.relation_only:
             self._require_labels(documents)
             found = [layer.link_given(batch, documents, given) for layer, given in zip(self.layers, gold)]
-            records = [self._keeping_other_types(d.record, list(layers)) for d, layers in zip(documents, zip(*found))]
+            records = [replacing_layers(d.record, list(layers)) for d, layers in zip(documents, zip(*found))]
         else:
             found = [layer.predict(batch, documents) for layer in self.layers]
             records = [with_layers(d.record, list(layers)) for d, layers in zip(documents, zip(*found))]
@@ -86,7 +85,3 @@ class Rsat(RecordModel):
     def _loss(self, batch: EncodedBatch, gold: list[GoldLayer], use_gold_spans: bool) -> torch.Tensor:
         losses = [layer.loss(batch, truth, self._alpha, use_gold_spans) for layer, truth in zip(self.layers, gold)]
         return torch.stack(losses).sum() * 100 / batch.mask.sum()
-
-    def _keeping_other_types(self, record: Record, layers: list[Layer]) -> Record:
-        given = {entity["type"] for entity in record["entities"]} | {prop["of"] for prop in record.get("unlinked", ())}
-        return with_layers(record, layers + [layer_of(record, name) for name in sorted(given - {*self.entity_types})])

@@ -5,13 +5,11 @@ from typing import Any, NamedTuple, Optional
 import torch
 from allennlp.data import TextFieldTensors, Vocabulary
 
-from clinical_ie.dataset_readers.fields import NO_CLASS
+from clinical_ie.dataset_readers.fields import NO_CLASS, entries
 from clinical_ie.dataset_readers.record_trees import RecordTrees
 from clinical_ie.dataset_readers.rnng import STATUSES
 from clinical_ie.dataset_readers.tokenized import TokenizedRecord
-from clinical_ie.dataset_readers.trees_field import entries
-from clinical_ie.documents.layers import Layer, layer_of, with_layers
-from clinical_ie.documents.record import Record
+from clinical_ie.documents.layers import Layer, replacing_layers, with_layers
 from clinical_ie.documents.trees import Node, Tree
 from clinical_ie.models.record_model import RecordModel
 from clinical_ie.modules.batch import EncodedBatch
@@ -86,7 +84,8 @@ class TreeModel(RecordModel):
         found, batch = self._parse(tokens, layout, [[Tree(*span) for span in one.sentences] for one in converters])
         if self.relation_only:
             layers = [converter.linked_layer(some) for converter, some in zip(converters, found)]
-            return self._finish(documents, [_relinked(d.record, layer) for d, layer in zip(documents, layers)])
+            records = [replacing_layers(d.record, [layer]) for d, layer in zip(documents, layers)]
+            return self._finish(documents, records)
         layers = [converter.layer(some) for converter, some in zip(converters, found)]
         self._add_statuses(batch, documents, layers)
         return self._finish(documents, [with_layers(d.record, [layer]) for d, layer in zip(documents, layers)])
@@ -104,8 +103,3 @@ class TreeModel(RecordModel):
         probabilities, best = self._status_logits(batch, batch.layout.new_tensor(spans)).softmax(1).max(1)
         for (_, entity), probability, status in zip(drugs, probabilities.tolist(), best.tolist()):
             entity.update(status=self._statuses[status], confidence=entity["confidence"] * probability)
-
-
-def _relinked(record: Record, layer: Layer) -> Record:
-    given = {entity["type"] for entity in record["entities"]} | {prop["of"] for prop in record.get("unlinked", ())}
-    return with_layers(record, [layer, *(layer_of(record, name) for name in sorted(given - {layer.entity_type}))])

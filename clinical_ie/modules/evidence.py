@@ -55,29 +55,6 @@ class OtherMentions(Evidence):
         return torch.nn.functional.softplus(self.gate(spans.context)) * torch.log1p(votes * 30)
 
 
-@Evidence.register("same_name")
-class SameName(Evidence):
-    """Reads the nearby mentions that begin with the same stem: what is said of a drug once often holds throughout."""
-
-    def __init__(self, classes: list[str], span_dim: int, neighbours: int = 48, hidden_dim: int = 32) -> None:
-        super().__init__()
-        self._neighbours = neighbours
-        self.message = torch.nn.Sequential(torch.nn.Linear(span_dim, hidden_dim), torch.nn.ReLU())
-        self.scorer = torch.nn.Sequential(
-            torch.nn.Linear(span_dim + 2 * hidden_dim, hidden_dim),
-            torch.nn.ReLU(),
-            torch.nn.Linear(hidden_dim, len(classes)),
-        )
-
-    def forward(self, logits: torch.Tensor, spans: Spans, batch: EncodedBatch) -> torch.Tensor:
-        others, present = nearest_spans(batch, spans.first, spans, self._neighbours)
-        stems, ranks = batch.stems[spans.first], others - torch.arange(len(spans), device=others.device)[:, None]
-        same = present & (stems[others] == stems[:, None])
-        messages = torch.nn.functional.embedding(others, self.message(spans.context))
-        pooled = [(messages * (same & side)[..., None]).amax(1) for side in (ranks < 0, ranks > 0)]
-        return self.scorer(torch.cat([spans.context, *pooled], dim=1))
-
-
 @Evidence.register("label_names")
 class LabelNames(Evidence):
     """

@@ -5,7 +5,7 @@ from typing import Optional
 import torch
 from allennlp.modules import Seq2SeqEncoder
 
-from clinical_ie.nn.fast_training import ByteDropout
+from clinical_ie.nn.speed import ByteDropout
 
 
 @Seq2SeqEncoder.register("fused_lstm")

@@ -8,7 +8,7 @@ from allennlp.data import Vocabulary
 from allennlp.modules.span_extractors import SpanExtractor
 from torch.nn.functional import cross_entropy
 
-from clinical_ie.dataset_readers.fields import NO_CLASS
+from clinical_ie.dataset_readers.fields import NO_CLASS, entries
 from clinical_ie.dataset_readers.rsat import KINDS, TAGS, namespace
 from clinical_ie.dataset_readers.tokenized import TokenizedRecord
 from clinical_ie.documents.layers import Layer, fields_of, layer_of
@@ -56,9 +56,8 @@ class RelationLayer(torch.nn.Module, FromParams):
         self._heads: dict[str, dict[str, AttributeHead]] = {kind: {} for kind in KINDS}
         for kind, heads in zip(KINDS, (entity_heads, property_heads)):
             for attribute, head in sorted(heads.items()):
-                if namespace(entity_type, kind, attribute) in vocab.get_namespaces():
-                    names = vocab.get_index_to_token_vocabulary(namespace(entity_type, kind, attribute))
-                    self._heads[kind][attribute] = head.construct(classes=[names[i] for i in range(len(names))], **dims)
+                if classes := entries(vocab, namespace(entity_type, kind, attribute)):
+                    self._heads[kind][attribute] = head.construct(classes=classes, **dims)
                     self.add_module(f"{kind}_{attribute}", self._heads[kind][attribute])
         sizes = [{attribute: len(head.classes) for attribute, head in self._heads[kind].items()} for kind in KINDS]
         self.linker = linker.construct(word_dim=word_dim, entity_classes=sizes[0], property_classes=sizes[1], **dims)

@@ -11,7 +11,7 @@ from allennlp.modules import FeedForward, Seq2SeqEncoder, TextFieldEmbedder
 from torch.nn.functional import pad
 
 from clinical_ie.modules.batch import EncodedBatch
-from clinical_ie.nn.fast_training import ByteDropout, bf16_where_fast, round_up
+from clinical_ie.nn.speed import BF16_IGNORES_THE_BATCH, ByteDropout, bf16_where_fast, round_up
 
 
 class TextEncoder(torch.nn.Module, FromParams):
@@ -20,7 +20,9 @@ class TextEncoder(torch.nn.Module, FromParams):
 
     With `training_window`, training cuts long rows into pieces of at most that many tokens for the encoder, and runs
     it in bf16 where the processor has that: an LSTM is several times faster on many short rows than on one long one.
-    The layers above still see whole documents, and prediction always encodes them whole, in fp32.
+    The layers above still see whole documents, and prediction always encodes them whole.
+
+    `bf16_prediction` predicts in bf16 too, on processors where a row's result is then the same in any batch.
     """
 
     def __init__(
@@ -31,6 +33,7 @@ class TextEncoder(torch.nn.Module, FromParams):
         feature_embedder: Optional[TextFieldEmbedder] = None,
         dropout: float = 0.0,
         training_window: Optional[int] = None,
+        bf16_prediction: bool = False,
     ) -> None:
         super().__init__()
         check_dimensions_match(embedder.get_output_dim(), encoder.get_input_dim(), "embedder output", "encoder input")
@@ -38,6 +41,7 @@ class TextEncoder(torch.nn.Module, FromParams):
         self.feature_embedder = feature_embedder
         self.dropout = ByteDropout(dropout)
         self._training_window = training_window
+        self._bf16_prediction = bf16_prediction and BF16_IGNORES_THE_BATCH
         self.word_dim = embedder.get_output_dim()
         self.state_dim = (feedforward or encoder).get_output_dim()
         self.state_dim += feature_embedder.get_output_dim() if feature_embedder else 0
@@ -47,7 +51,11 @@ class TextEncoder(torch.nn.Module, FromParams):
     ) -> EncodedBatch:
         words, mask = self.dropout(self.embedder(tokens)), layout[..., 0] >= 0
         if self.training and self._training_window:
-            states = self._encode_in_pieces(words, mask, self._training_window)
+            # The number of pieces varies, so that a document is not always cut in the same places.
+            size = random.randint(self._training_window * 2 // 3, self._training_window)
+            states = self._encode_in_pieces(words, mask, -(-mask.size(1) // size))
+        elif self._bf16_prediction and not self.training:
+            states = self._encode_in_pieces(words, mask, 1)
         else:
             states = self._encode(words, mask)
         if self.feature_embedder is not None:
@@ -58,10 +66,8 @@ class TextEncoder(torch.nn.Module, FromParams):
         states = self.encoder(words, mask)
         return states if self.feedforward is None else self.feedforward(self.dropout(states))
 
-    def _encode_in_pieces(self, words: torch.Tensor, mask: torch.Tensor, window: int) -> torch.Tensor:
+    def _encode_in_pieces(self, words: torch.Tensor, mask: torch.Tensor, pieces: int) -> torch.Tensor:
         rows, width = mask.shape
-        # The number of pieces varies, so that a document is not always cut in the same places.
-        pieces = -(-width // random.randint(window * 2 // 3, window))
         size = round_up(-(-width // pieces))
         pieces = -(-width // size)
         extra = pieces * size - width

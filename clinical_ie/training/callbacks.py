@@ -19,6 +19,13 @@ def _labels_alone(item: dict[str, Any]) -> dict[str, Any]:
     return mentions | ({key: item[key] for key in _MENTION_FIELDS if key in item} if "start" in item else {})
 
 
+def _save_as_best(weights: dict[str, torch.Tensor], serialization_dir: str) -> None:
+    """The best weights may be a hard link to a checkpoint, so they are replaced and not written over."""
+    best = Path(serialization_dir) / "best.th"
+    torch.save(weights, best.with_suffix(".partial"))
+    os.replace(best.with_suffix(".partial"), best)
+
+
 @TrainerCallback.register("calibrate")
 class Calibrate(TrainerCallback):
     """After training, fits the best weights' confidences to the validation data, before they are archived."""
@@ -43,12 +50,26 @@ class Calibrate(TrainerCallback):
             ]
         model.get_metrics(reset=True)
         model.calibrator.fit(from_all_workers(pairs))
-        if not is_primary:
-            return
-        # The best weights may be a hard link to a checkpoint, so they are replaced and not written over.
-        best = Path(self.serialization_dir) / "best.th"
-        torch.save(model.state_dict(), best.with_suffix(".partial"))
-        os.replace(best.with_suffix(".partial"), best)
+        if is_primary:
+            _save_as_best(model.state_dict(), self.serialization_dir)
+
+
+@TrainerCallback.register("half_precision")
+class HalfPrecision(TrainerCallback):
+    """Stores the best weights in 16 bits, which halves the archive; they load as 32. List it last."""
+
+    def on_end(
+        self,
+        trainer: GradientDescentTrainer,
+        metrics: Optional[dict[str, Any]] = None,
+        epoch: Optional[int] = None,
+        is_primary: bool = True,
+        **kwargs: Any,
+    ) -> None:
+        if metrics is not None and is_primary:
+            weights = trainer.model.state_dict()
+            weights.update({name: weight.half() for name, weight in weights.items() if weight.is_floating_point()})
+            _save_as_best(weights, self.serialization_dir)
 
 
 @TrainerCallback.register("weight_noise")

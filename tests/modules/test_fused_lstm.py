@@ -3,7 +3,7 @@ import torch
 from allennlp.modules.seq2seq_encoders import LstmSeq2SeqEncoder
 
 from clinical_ie.modules.fused_lstm import FusedLstm
-from clinical_ie.nn.fast_training import ByteDropout
+from clinical_ie.nn.speed import ByteDropout
 
 
 @pytest.mark.parametrize("num_layers, bidirectional", [(1, False), (1, True), (3, True)])

@@ -19,6 +19,7 @@ from clinical_ie.documents.validation import validate
 from clinical_ie.metrics.tasks import tasks_for
 from tests.command_line import run
 from tests.rnng.notes import note
+from tests.safety.shipped import killed_at_checkpoint, marked_records, traces_in_folder, train
 from tests.training_runs import LABELLED, read_jsonl, small_config, train_small, write_jsonl
 
 BY_HEART = "epochs: 30, augmenters: [], dropout: 0, word_dropout: 0, unlabelled_share: 1, batch_tokens: 300, "
@@ -199,8 +200,13 @@ def test_word_vectors_travel_in_the_archive(tmp_path):
 def test_a_language_model_of_ones_own_notes(tmp_path):
     pytest.importorskip("allennlp_models.lm.models.language_model")
     (tmp_path / "lm").mkdir()
-    folder = train_small("language_model.jsonnet", tmp_path / "lm", "size: 8").parent
-    assert "omeprazole" not in (folder / "vocabulary" / "tokens.txt").read_text()
+    data = write_jsonl(tmp_path / "notes.jsonl", marked_records())
+    config = small_config("language_model.jsonnet", tmp_path / "lm", "size: 8, epochs: 2", data)
+    folder = tmp_path / "lm" / "run"
+    with killed_at_checkpoint(1):
+        train(config, folder)
+    train(config, folder, recover=True)
+    assert traces_in_folder(folder) == {}
     weights = torch.load(folder / "best.th")
     trained = train_small("rnng.jsonnet", tmp_path, with_input(f"language_model('{folder}', size=8)"))
     shutil.rmtree(folder)

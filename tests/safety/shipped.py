@@ -1,13 +1,17 @@
 """Every shipped config, made small, on data that holds a marker word."""
 
+import os
 import re
 import struct
 import tarfile
+from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 from allennlp.commands.train import train_model
 from allennlp.common import Params
 from allennlp.data import Token, Vocabulary
+from allennlp.training import Checkpointer
 
 from clinical_ie.documents.editing import replace_spans
 from clinical_ie.documents.record import place
@@ -21,9 +25,38 @@ _CONFIGS = ROOT / "training_config"
 SHIPPED = [
     pytest.param(name, marks=() if name in ("rsat.jsonnet", "rnng.jsonnet") else pytest.mark.slow)
     for name in sorted(str(path.relative_to(_CONFIGS)) for path in _CONFIGS.rglob("*.jsonnet"))
-    # It needs allennlp-models, which opens connections when it is imported.
+    # It needs allennlp-models, which opens connections when it is imported; tests/rnng covers it.
     if name != "language_model.jsonnet"
 ]
+
+
+class Killed(BaseException):
+    pass
+
+
+@contextmanager
+def killed_at_checkpoint(epoch, torn=None):
+    """Stops training right after that epoch's checkpoint or, with `torn`, half-way through that one of its files."""
+    save = Checkpointer.save_checkpoint
+
+    def save_and_die(checkpointer, trainer):
+        if trainer._epochs_completed < epoch:
+            return save(checkpointer, trainer)
+        if torn:
+            checkpointer._keep_most_recent_by_count = None
+        save(checkpointer, trainer)
+        files = {
+            name: Path(trainer._serialization_dir) / f"{name}_state_e{epoch}_b0.th" for name in ("model", "training")
+        }
+        if torn:
+            os.truncate(files[torn], files[torn].stat().st_size // 2)
+        if torn == "model":
+            files["training"].unlink()
+        raise Killed
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(Killed):
+        patch.setattr(Checkpointer, "save_checkpoint", save_and_die)
+        yield
 
 
 def marked_records():

@@ -2,17 +2,13 @@
 
 import json
 import logging
-import os
 import shutil
 import traceback
-from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 import torch
 from allennlp.data.data_loaders import SimpleDataLoader
 from allennlp.models import load_archive
-from allennlp.training import Checkpointer
 from allennlp.training.util import evaluate
 
 from clinical_ie.documents.record import InputError
@@ -20,6 +16,7 @@ from tests.knowledge.sources import all_knowledge
 from tests.safety.shipped import (
     MARKER,
     SHIPPED,
+    killed_at_checkpoint,
     marked_records,
     shipped_params,
     traces,
@@ -28,35 +25,6 @@ from tests.safety.shipped import (
     write_config,
 )
 from tests.training_runs import write_jsonl
-
-
-class Killed(BaseException):
-    pass
-
-
-@contextmanager
-def killed_at_checkpoint(epoch, torn=None):
-    """Stops training right after that epoch's checkpoint or, with `torn`, half-way through that one of its files."""
-    save = Checkpointer.save_checkpoint
-
-    def save_and_die(checkpointer, trainer):
-        if trainer._epochs_completed < epoch:
-            return save(checkpointer, trainer)
-        if torn:
-            checkpointer._keep_most_recent_by_count = None
-        save(checkpointer, trainer)
-        files = {
-            name: Path(trainer._serialization_dir) / f"{name}_state_e{epoch}_b0.th" for name in ("model", "training")
-        }
-        if torn:
-            os.truncate(files[torn], files[torn].stat().st_size // 2)
-        if torn == "model":
-            files["training"].unlink()
-        raise Killed
-
-    with pytest.MonkeyPatch.context() as patch, pytest.raises(Killed):
-        patch.setattr(Checkpointer, "save_checkpoint", save_and_die)
-        yield
 
 
 def scores(archive_path, data):

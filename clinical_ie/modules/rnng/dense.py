@@ -3,7 +3,7 @@
 import torch
 from torch.nn.functional import linear
 
-from clinical_ie.nn.fast_training import round_up
+from clinical_ie.nn.speed import round_up
 
 
 def padded(rows: torch.Tensor) -> torch.Tensor:

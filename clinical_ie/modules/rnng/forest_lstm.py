@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from clinical_ie.modules.rnng.dense import dense, padded, product_dtype
-from clinical_ie.nn.fast_training import ByteDropout
+from clinical_ie.nn.speed import ByteDropout
 
 NO_PARENT = -1
 

@@ -14,7 +14,7 @@ from clinical_ie.modules.rnng.dense import Dense
 from clinical_ie.modules.rnng.forest_lstm import ForestLstm, take
 from clinical_ie.modules.rnng.oracle import Oracle
 from clinical_ie.modules.rnng.transitions import Transitions
-from clinical_ie.nn.fast_training import ByteDropout
+from clinical_ie.nn.speed import ByteDropout
 
 
 class RnngNetwork(torch.nn.Module, FromParams):

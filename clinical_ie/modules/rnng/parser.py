@@ -19,7 +19,7 @@ from clinical_ie.modules.rnng.beam_search import beam_search
 from clinical_ie.modules.rnng.forest_lstm import take
 from clinical_ie.modules.rnng.network import RnngNetwork
 from clinical_ie.modules.rnng.transitions import Transitions
-from clinical_ie.nn.fast_training import bf16_where_fast
+from clinical_ie.nn.speed import bf16_where_fast
 
 RULES_FILE = "rules.json"
 

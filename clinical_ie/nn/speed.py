@@ -1,10 +1,12 @@
-"""What makes training quick on a CPU. None of it changes prediction."""
+"""What makes a network quick on a CPU."""
 
 from contextlib import AbstractContextManager, nullcontext
 
 import torch
 
 _HAS_BF16 = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
+# The AVX-512 kernels give a row the same bits in any batch. Those for AMX have not been checked.
+BF16_IGNORES_THE_BATCH = _HAS_BF16 and not getattr(torch.cpu, "_is_amx_tile_supported", lambda: True)()
 
 
 def bf16_where_fast(enabled: bool, device: torch.device) -> AbstractContextManager:
