@@ -1,7 +1,6 @@
 """The examples of the pages on records, formats, commands, Python and data, but for those that download."""
 
 import json
-import re
 import shlex
 
 import pytest
@@ -11,13 +10,8 @@ from clinical_ie.extraction import archives
 from clinical_ie.formats.brat_mapping import load_mapping
 from clinical_ie.formats.table_rows import ROLES
 from tests.command_line import run
+from tests.manual import blocks
 from tests.training_runs import FIXTURES, ROOT
-
-
-def blocks(page, language):
-    found = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.DOTALL)
-    assert found
-    return found
 
 
 @pytest.fixture(autouse=True)

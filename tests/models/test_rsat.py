@@ -79,7 +79,7 @@ def test_a_malformed_input_is_named_by_its_id(predictor):
         predictor.load_line('{"id": "visit-9", "turns": [{"speaker": "doctor"}]}')
 
 
-def test_relation_only_mode_links_the_given_mentions(rsat_archive):
+def test_relation_only_mode_links_the_given_mentions(rsat_archive, caplog):
     linker = Predictor.from_path(rsat_archive, import_plugins=False, overrides={"model.relation_only": True})
     gold, given_only = read_jsonl(LABELLED)[0], read_jsonl(LABELLED)[0]
     given_only["unlinked"] = [p | {"of": e["type"]} for e in given_only["entities"] for p in e.pop("properties")]
@@ -94,7 +94,8 @@ def test_relation_only_mode_links_the_given_mentions(rsat_archive):
                 "properties": [],
             }
         )
-    assert labels(linker.predict_json(given_only)) == labels(gold)
+    assert [labels(record) for record in linker.predict_batch_json([given_only] * 2)] == [labels(gold)] * 2
+    assert not [record for record in caplog.records if record.levelname == "WARNING"]
 
 
 def test_the_curriculum_moves_from_gold_to_predicted_spans(predictor):

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clinical_ie.dataset_readers.batching import batches_by_length
-from clinical_ie.training.callbacks import WeightNoise
+from clinical_ie.training.callbacks import HalfPrecision, WeightNoise
 from clinical_ie.training.optimization import WarmupAndDecay
 
 
@@ -37,3 +37,13 @@ def test_weight_noise_reaches_the_gradient_but_not_the_weights():
     noise.on_backward(trainer, {"loss": model(inputs).sum()}, False)
     assert (inputs.grad - clean).std().item() == pytest.approx(0.1, rel=0.1)
     assert torch.equal(model.weight, clean)
+
+
+def test_half_precision_stores_rounded_weights_that_load_in_full(tmp_path):
+    model = torch.nn.BatchNorm1d(3)
+    model.weight.data.normal_()
+    HalfPrecision(str(tmp_path)).on_end(SimpleNamespace(model=model), metrics={})
+    stored, loaded = torch.load(tmp_path / "best.th"), torch.nn.BatchNorm1d(3)
+    assert (stored["weight"].dtype, stored["num_batches_tracked"].dtype) == (torch.float16, torch.int64)
+    loaded.load_state_dict(stored)
+    assert torch.equal(loaded.weight, model.weight.half().float())
