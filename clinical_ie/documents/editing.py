@@ -94,6 +94,6 @@ def insert_records(record: Record, insertions: dict[tuple[int, int], Record]) ->
         return copy
 
     edited = record | ({"turns": turns} if "turns" in record else {"text": turns[0]["text"]})
-    sources: dict[Optional[tuple], Record] = {None: record, **insertions}
-    labels = ([moved(key, m) for key, source in sources.items() for m in source.get(name, ())] for name in LABEL_FIELDS)
+    sources = [(None, record), *insertions.items()]
+    labels = ([moved(key, m) for key, source in sources for m in source.get(name, ())] for name in LABEL_FIELDS)
     return with_labels(edited, *labels)

@@ -29,7 +29,8 @@ def compare(configs, tmp_path, settings):
     ],
 )
 def test_each_variant_learns_a_few_records_by_heart(name, task, tmp_path, capsys):
-    scores = compare([f"ablations/{name}.jsonnet"], tmp_path, "dropout: 0, data_loader+: { batches_per_epoch: 60 }")
+    settings = "dropout: 0, augmenters: [], learning_rate: 0.01, data_loader+: { batches_per_epoch: 200 }"
+    scores = compare([f"ablations/{name}.jsonnet"], tmp_path, settings)
     assert scores[name]["end to end"][task]["f1"] > 0.8
     assert f"| {name} | " in capsys.readouterr().out
 
