@@ -9,5 +9,5 @@ local inputs = import 'inputs.libsonnet';
   text_encoder+: { bf16_prediction: true },
   layer+: { linker+: { type: 'anchored_buffer' } },
   // Calling a stopped or allergy drug active does the most harm. docs/model_card.md gives the trade-off.
-  layer_changes+: { medication+: { entity_heads+: { status+: { caution: { active: 2 } } } } },
+  layer_changes+: { medication+: { entity_heads+: { status+: { caution: { active: 1.5 } } } } },
 }
