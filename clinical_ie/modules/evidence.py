@@ -48,9 +48,9 @@ class OtherMentions(Evidence):
         present = present & (ranks != 0)
         keys = torch.nn.functional.embedding(others, self.key(spans.context))
         scores = (keys * self.query(spans.context)[:, None]).mean(-1) + self.distance(distance_buckets(ranks))[..., 0]
-        attention = scores.masked_fill(~present, -1e4).softmax(-1) * present
+        attention = scores.float().masked_fill(~present, -1e4).softmax(-1) * present
         # Torch 1.12 differentiates the weights of a bag only if its table needs a gradient too.
-        ballots = logits.detach().softmax(-1).requires_grad_(attention.requires_grad)
+        ballots = logits.detach().float().softmax(-1).requires_grad_(attention.requires_grad)
         votes = torch.nn.functional.embedding_bag(others, ballots, per_sample_weights=attention, mode="sum")
         return torch.nn.functional.softplus(self.gate(spans.context)) * torch.log1p(votes * 30)
 

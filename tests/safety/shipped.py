@@ -94,7 +94,7 @@ def write_config(config, sources, settings=""):
     data, needs = write_jsonl(sources / "data.jsonl", marked_records()), "epochs: 2"
     shipped = str(shipped_params(config, sources).params)
     if "MiniLM" in shipped:
-        needs += f", transformer: '{write_bert(sources / 'bert')}', transformer_dim: 8"
+        needs += f", transformer: '{write_bert(sources / 'bert')}', transformer_dim:: 8"
     if "graph_nodes" in shipped:
         write_graph(sources)
         write_tagger(sources)
