@@ -9,7 +9,6 @@ PYTHON is that of medspacy_peer.py's environment. Run it with OMP_NUM_THREADS=1.
 import argparse
 import io
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -30,6 +29,10 @@ from clinical_ie.commands import extract
 from clinical_ie.corpora.paths import read_records
 from clinical_ie.documents.record import turns_of, without_labels
 from clinical_ie.extraction.archives import load_checked, ready_model
+
+PRINT_PEAK = """import resource, subprocess, sys
+subprocess.check_call(sys.argv[1:])
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
 def count_words(records):
@@ -81,11 +84,10 @@ def cpu_seconds(job, repeats):
 
 
 def peak_megabytes(model, records, scratch):
-    """Of `extract` in a process of its own."""
+    """Of `extract`. A process inherits its parent's peak, so a small one starts it."""
     arguments = ["extract", write(scratch / "many.jsonl", records), "--model", model, "-o", scratch / "out.jsonl"]
-    _, status, usage = os.wait4(subprocess.Popen([sys.executable, "-m", "clinical_ie", *arguments]).pid, 0)
-    assert status == 0
-    return usage.ru_maxrss / 1024
+    job = [sys.executable, "-m", "clinical_ie", *arguments]
+    return int(subprocess.check_output([sys.executable, "-c", PRINT_PEAK, *job])) / 1024
 
 
 def main():
